@@ -5,12 +5,12 @@ import numpy as np
 from core.dynamics.plan import TopicPlan
 from core.errors import counted
 from core.evaluation import cost
-from core.evaluation.forest import Forest
 from core.evaluation.plan import CONTROL, Model
-from core.evaluation.search import grid_of
+from core.evaluation.search import fixed_forest, grid_of
 from core.study.settings import Settings
 from pipelines.analyses import changed
 from pipelines.features import Reading
+from pipelines.fitting import PERMUTED_TRAININGS
 from pipelines.verdicts import TEST_FOLDS
 
 REMOVAL_STEPS = 40  # Where removal stops depends on the data.
@@ -25,11 +25,13 @@ def duration_text(seconds: float) -> str:
 def model_seconds(model: Model, settings: Settings) -> float:
     """A verdict's test is assumed not to stop early, and a control's to."""
     rows, features, outer = len(model.labels), len(model.table.columns), len(model.trainings)
-    refit = min(outer, TEST_FOLDS) * cost.kernel_seconds(rows, features, Forest())
+    fixed = fixed_forest(settings.search)
+    refit = min(outer, TEST_FOLDS) * cost.kernel_seconds(rows, features, fixed)
+    permuted = min(outer, PERMUTED_TRAININGS) * settings.statistics.stability_permutations
     if model.learner != "forest":
-        return outer * (0.02 + 1e-7 * rows * features) * (1 + settings.statistics.stability_permutations)
+        return (outer + permuted) * (0.02 + 1e-7 * rows * features)
     if model.variant == CONTROL:
-        return outer * cost.final_fit_seconds(rows, features, Forest()) + 25 * refit
+        return outer * cost.final_fit_seconds(rows, features, fixed) + 25 * refit
     grid = grid_of(settings.search, features)
     sample = grid[:: len(grid) // 16 + 1]
     seconds = outer * np.mean([cost.final_fit_seconds(rows, features, forest) for forest in sample])
@@ -37,15 +39,8 @@ def model_seconds(model: Model, settings: Settings) -> float:
         inner = min(outer - 1, np.inf if settings.search.inner_folds == "all" else settings.search.inner_folds)
         seconds += (len(grid) > 1) * (outer - inner / 2) * inner * cost.search_seconds(rows, features, grid)
         one_fit = np.mean([cost.kernel_seconds(rows, features // 4 + 1, forest) for forest in sample])
-        seconds += (
-            outer
-            * one_fit
-            * (
-                settings.removal.enabled * inner * REMOVAL_STEPS
-                + len(settings.decisions.training_shares)
-                + 3 * settings.statistics.stability_permutations
-            )
-        )
+        refits = settings.removal.enabled * inner * REMOVAL_STEPS + len(settings.decisions.training_shares)
+        seconds += one_fit * (outer * refits + 3 * permuted)
     return float(seconds + model.in_family * settings.statistics.permutations * refit)
 
 

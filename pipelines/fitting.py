@@ -3,20 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from core.arrays import Array, Arrays
 from core.evaluation import cost
-from core.evaluation.forest import Forest
 from core.evaluation.learners import fit_forest, fit_logistic, fit_on_fewer
 from core.evaluation.multiscale import Shapes, fit_multiscale
 from core.evaluation.plan import CONTROL, NO_REMOVAL, Model
 from core.evaluation.refits import refit_forest
 from core.evaluation.removal import remove_features
-from core.evaluation.search import InnerPlan, best_of, call_settings, grid_of
+from core.evaluation.search import InnerPlan, best_of, call_settings, fixed_forest, grid_of
 from core.evaluation.summary import Choice, HeldOut
 from core.study.settings import Settings
 from pipelines.workers import Mapper, Task
 
 SECONDS_PER_TASK = 2.0
+PERMUTED_TRAININGS = 60  # Their 1,770 pairs are enough to show how far folds agree by chance.
 
 
 @dataclass
@@ -37,9 +39,11 @@ class Fitter:
 
     def on_permuted_labels(self, held: HeldOut) -> Iterator[HeldOut]:
         """The same model, with each fold's settings and features as they were chosen."""
-        model, count = held.model, self.settings.statistics.stability_permutations
-        for labels in model.dependence.versions(model.labels, self.settings.seed, range(1, count + 1)):
-            yield replace(self, quiet=True)._final(model, labels, held.choices, refit_forest)
+        seed, count = self.settings.seed, self.settings.statistics.stability_permutations
+        sample = np.sort(np.random.default_rng(seed).permutation(len(held.model.trainings))[:PERMUTED_TRAININGS])
+        model, choices = held.model.with_trainings(sample), [held.choices[at] for at in sample if held.choices]
+        for labels in held.model.dependence.versions(model.labels, seed, range(1, count + 1)):
+            yield replace(self, quiet=True)._final(model, labels, choices, refit_forest)
 
     def _final(self, model: Model, labels: Array, choices: Sequence[Choice], forest_task: Task) -> HeldOut:
         seed, known = self.settings.seed, [(fold, labels[fold.train]) for fold in model.trainings]
@@ -57,7 +61,7 @@ class Fitter:
         if model.learner != "forest":
             return []
         if model.variant == CONTROL:
-            return [Choice(Forest())] * len(model.trainings)
+            return [Choice(fixed_forest(self.settings.search))] * len(model.trainings)
         choices, rule = self.search(model), self.settings.removal
         if not rule.enabled or model.variant == NO_REMOVAL:
             return choices

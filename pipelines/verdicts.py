@@ -11,11 +11,13 @@ from core.evaluation import verdict
 from core.evaluation.multiscale import Shapes, fixed_scores
 from core.evaluation.plan import CONTROL, Model, Plan
 from core.evaluation.refits import forest_scores, permuted_aucs
+from core.evaluation.search import fixed_forest
 from core.study.settings import Settings
 from pipelines.workers import Mapper, Task
 
 TEST_FOLDS = 10
 PERMUTATIONS_PER_TASK = 11
+FORESTS_PER_TASK = 4  # A forest's permutations share little work, and short tasks keep every core busy.
 
 
 def judge(plan: Plan, chosen: list[Model], settings: Settings, workers: Mapper) -> dict[Model, verdict.Judgement]:
@@ -26,7 +28,7 @@ def judge(plan: Plan, chosen: list[Model], settings: Settings, workers: Mapper) 
         model for model in plan.models if model.variant == CONTROL and (model in chosen or model.group in judged)
     ]
     permutations = verdict.permutations_needed(settings.statistics.permutations, len(family))
-    tests = {model: test_model(model, permutations, settings.seed, workers) for model in [*family, *controls]}
+    tests = {model: test_model(model, permutations, settings, workers) for model in [*family, *controls]}
     confounded = {model.group for model in controls if tests[model].p_value <= verdict.ALPHA}
     adjusted = verdict.holm([tests[model].p_value for model in family])
     return {model: verdict.Judgement(tests[model]) for model in controls} | {
@@ -35,30 +37,43 @@ def judge(plan: Plan, chosen: list[Model], settings: Settings, workers: Mapper) 
     }
 
 
-def test_model(model: Model, permutations: int, seed: int, workers: Mapper) -> verdict.PermutationTest:
-    scorer: tuple[Any, ...] = (forest_scores, [seed])
+def test_model(model: Model, permutations: int, settings: Settings, workers: Mapper) -> verdict.PermutationTest:
+    seed, batch = settings.seed, FORESTS_PER_TASK
+    scorer: tuple[Any, ...] = (forest_scores, [fixed_forest(settings.search), seed])
     if model.learner == "multiscale":
-        scorer = (fixed_scores, [Shapes.of(model.table.columns), model.layout])
+        scorer, batch = (fixed_scores, [Shapes.of(model.table.columns), model.layout]), PERMUTATIONS_PER_TASK
     shared = (*scorer, model.presorted, model.labels, model.layout.coarse_folds(TEST_FOLDS), model.dependence, seed)
-    test = run_test(model.title, permuted_aucs, shared, permutations, workers)
+    test = run_test(model.title, permuted_aucs, shared, permutations, workers, batch)
     model.release()
     return test
 
 
-def in_batches(step: str, function: Task, shared: Sequence[Any], numbers: range, workers: Mapper) -> Arrays:
+def in_batches(
+    step: str,
+    function: Task,
+    shared: Sequence[Any],
+    numbers: range,
+    workers: Mapper,
+    batch: int = PERMUTATIONS_PER_TASK,
+) -> Arrays:
     """`function(*shared, numbers)` for numbered permutations, a few to a task."""
-    tasks = [(numbers[at : at + PERMUTATIONS_PER_TASK],) for at in range(0, len(numbers), PERMUTATIONS_PER_TASK)]
-    parts = workers.map(step, function, shared, tasks, quiet=True)
+    tasks = [(numbers[at : at + batch],) for at in range(0, len(numbers), batch)]
+    parts = workers.map(f"{step}, {numbers[0]} to {numbers[-1]}", function, shared, tasks, quiet=True)
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def run_test(
-    title: str, function: Task, shared: Sequence[Any], permutations: int, workers: Mapper
+    title: str,
+    function: Task,
+    shared: Sequence[Any],
+    permutations: int,
+    workers: Mapper,
+    batch: int = PERMUTATIONS_PER_TASK,
 ) -> verdict.PermutationTest:
     """`function(*shared, numbers)` gives the AUC of each numbered permutation."""
     step, began = f"Permutation test ({title})", time.monotonic()
     test = verdict.permutation_test(
-        lambda numbers: in_batches(step, function, shared, numbers, workers)["auc"], permutations
+        lambda numbers: in_batches(step, function, shared, numbers, workers, batch)["auc"], permutations
     )
     workers.say(f"{step}: {len(test.null):,} permutations in {time.monotonic() - began:.1f} s.")
     return test

@@ -9,6 +9,7 @@ from core.evaluation.forest import Forest
 
 def _tree_work(rows: int, features: int, forest: Forest) -> float:
     """Rows scanned per feature drawn, over a tree's levels, times the features drawn."""
+    rows = forest.draws(rows)
     levels = min(forest.max_depth or np.inf, np.log2(rows + 1))
     return forest.n_estimators * rows * levels * (forest.features_per_split(features) + 16)
 

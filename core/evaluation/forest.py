@@ -25,11 +25,17 @@ class Forest:
     min_samples_leaf: int = 2
     max_features: str | float = "sqrt"
     class_weight: str | None = None
+    max_samples: int | None = None
 
     def fit(self, values: Array, labels: Array, seed: int) -> "RandomForestClassifier":
         from sklearn.ensemble import RandomForestClassifier
 
-        return RandomForestClassifier(**asdict(self), random_state=seed).fit(values, labels)
+        settings = asdict(self) | {"max_samples": None if self.draws(len(labels)) == len(labels) else self.max_samples}
+        return RandomForestClassifier(**settings, random_state=seed).fit(values, labels)
+
+    def draws(self, rows: int) -> int:
+        """The size of a tree's bootstrap sample."""
+        return min(rows, self.max_samples or rows)
 
     def features_per_split(self, features: int) -> int:
         share = self.max_features
@@ -61,8 +67,8 @@ def predict(fold: Ranked, labels: Array, forests: Sequence[Forest], seed: int, b
     if not fold.can_learn(labels):
         result[:] = [[forest.base_rate(labels)] for forest in forests]
         return result
-    for class_weight, chosen, sizes, settings, row in _batches(tuple(forests), len(fold.train)):
-        samples, seeds = _samples(labels, class_weight, sizes.max(), seed, bootstrap)
+    for chosen, sizes, settings, row in _batches(tuple(forests), len(fold.train)):
+        samples, seeds = _samples(labels, forests[chosen[0]], sizes.max(), seed, bootstrap)
         votes, done = np.zeros((len(settings), result.shape[1])), 0
         for size in np.unique(sizes):  # Fewer trees are the first of more trees.
             trees = samples[done:size], seeds[done:size]
@@ -76,7 +82,7 @@ def grow_trees(fold: Ranked, labels: Array, forest: Forest, seed: int) -> tuple[
     """The whole forest, laid out as in `kernel.grow`, if there is anything to learn; and its test probabilities."""
     if not fold.can_learn(labels):
         return None, np.full(fold.test.shape[1], forest.base_rate(labels))
-    samples, seeds = _samples(labels, forest.class_weight, forest.n_estimators, seed, True)
+    samples, seeds = _samples(labels, forest, forest.n_estimators, seed, True)
     nodes, votes = np.empty((2 * np.count_nonzero(samples), 3)), np.zeros((1, fold.test.shape[1]))
     settings = np.array([forest.kernel_setting(len(fold.train))])
     used = kernel.grow(fold.train, fold.ranks, fold.test, samples, seeds, settings, votes, nodes)
@@ -84,33 +90,31 @@ def grow_trees(fold: Ranked, labels: Array, forest: Forest, seed: int) -> tuple[
 
 
 @lru_cache(maxsize=8)
-def _batches(forests: tuple[Forest, ...], features: int) -> list[tuple[str | None, Array, Array, Array, Array]]:
-    """For each class weight: its forests, their sizes, their distinct settings, and the setting of each."""
-    batches = []
-    for class_weight in {forest.class_weight for forest in forests}:
-        chosen = [at for at, forest in enumerate(forests) if forest.class_weight == class_weight]
+def _batches(forests: tuple[Forest, ...], features: int) -> list[tuple[Array, ...]]:
+    """For each way to draw the rows: its forests, their sizes, their distinct settings, and the setting of each."""
+    batches: list[tuple[Array, ...]] = []
+    for way in set(ways := [(forest.class_weight, forest.max_samples) for forest in forests]):
+        chosen = [at for at, own in enumerate(ways) if own == way]
         table = np.array([forests[at].kernel_setting(features) for at in chosen])
         sizes = np.array([forests[at].n_estimators for at in chosen])
-        batches.append((class_weight, np.array(chosen), sizes, *np.unique(table, axis=0, return_inverse=True)))
+        batches.append((np.array(chosen), sizes, *np.unique(table, axis=0, return_inverse=True)))
     return batches
 
 
-def _samples(labels: Array, class_weight: str | None, trees: int, seed: int, bootstrap: bool) -> tuple[Array, Array]:
+def _samples(labels: Array, forest: Forest, trees: int, seed: int, bootstrap: bool) -> tuple[Array, Array]:
     """Each tree's bootstrap sample, packed for the kernel, and its seed. Class weights act on the draw."""
     rows = len(labels)
     weights = np.ones((trees, rows), np.int64)
     if bootstrap:
         # A draw picks a class, then one of its rows.
-        share, draw = (
-            0.5 if class_weight == "balanced" else labels.mean(),
-            np.random.default_rng([seed, 0]).random((trees, rows)),
-        )
+        share = 0.5 if forest.class_weight == "balanced" else labels.mean()
+        draw = np.random.default_rng([seed, 0]).random((trees, forest.draws(rows)))
         yes = labels.sum()
         place = np.where(draw < share, draw / share * yes, yes + (draw - share) / (1 - share) * (rows - yes))
         drawn = np.argsort(1 - labels, kind="stable")[np.minimum(place.astype(int), rows - 1)]
         weights = np.bincount((drawn + rows * np.arange(trees)[:, None]).ravel(), minlength=trees * rows).reshape(
             trees, rows
         )
-    kind, bits = (np.int32, 10) if rows < 2**10 else (np.int64, 21)
+    kind, bits = (np.int32, 10) if weights[0].sum() < 2**10 else (np.int64, 21)
     packed = weights | (weights * labels) << bits | (weights > 0).astype(np.int64) << 2 * bits
     return packed.astype(kind), np.random.default_rng([seed, 1]).integers(2**64, size=trees, dtype=np.uint64)

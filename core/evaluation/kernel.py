@@ -17,7 +17,7 @@ import numpy as np
 from numba import njit
 
 from core.arrays import Array
-from core.evaluation.lanes import LANES, as_bits, as_float, filled, load, maximum, store
+from core.evaluation.lanes import LANES, as_bits, as_float, filled, load, maximum, ones, store
 
 LEAF, FEATURES, DEPTH, SPLIT = range(4)  # The columns of a table of settings.
 NO_SPLIT = -1
@@ -64,24 +64,42 @@ def _fields(rows: Array, packed: Array) -> tuple[int, int, int]:
 
 
 @kernel
-def _fill_slots(ranks: Array, features: Array, rows: Array, packed: Array, table: Array, own: Array) -> int:
-    """Add each row to `table[slot * LANES + lane]`, in the order of that lane's feature. Returns the slots used."""
-    size, count, last = ranks.shape[1], len(rows), len(features) - 1
-    large = count * count > 12 * size
-    table[: (size if large else count) * LANES] = 0
+def _slots_by_rank(ranks: Array, features: Array, rows: Array, packed: Array, table: Array) -> None:
+    """In a large node, a row's slot is its rank."""
     for lane in range(0, len(features), 2):
-        first, second = ranks[features[lane]], ranks[features[min(lane + 1, last)]]
-        if large:
-            for row in rows:
-                value = packed[row]
-                table[np.uint32(first[row] * LANES + lane)] += value
-                table[np.uint32(second[row] * LANES + lane + 1)] += value
-        else:
-            for at, row in enumerate(rows):
-                own[np.uint32(at * LANES + lane)], own[np.uint32(at * LANES + lane + 1)] = first[row], second[row]
-    if large:
-        return size
-    for at in range(count):  # In a small node, a row's slot is the number of rows below it.
+        first, second = ranks[features[lane]], ranks[features[min(lane + 1, len(features) - 1)]]
+        for row in rows:
+            value = packed[row]
+            table[np.uint32(first[row] * LANES + lane)] += value
+            table[np.uint32(second[row] * LANES + lane + 1)] += value
+
+
+@kernel
+def _slots_by_bitmap(
+    ranks: Array, features: Array, rows: Array, packed: Array, table: Array, before: Array, taken: Array
+) -> None:
+    """In a middling node, it is the number of lower ranks that are taken."""
+    for lane, feature in enumerate(features):
+        taken[:], before[0], rank = 0, 0, ranks[feature]
+        for row in rows:
+            taken[np.uint32(rank[row] >> 6)] |= np.uint64(1) << np.uint64(rank[row] & 63)
+        for at in range(len(taken)):
+            before[at + 1] = before[at] + ones(taken[at])
+        for row in rows:
+            word = np.uint32(rank[row] >> 6)
+            slot = before[word] + ones(taken[word] << np.uint64(63 - (rank[row] & 63))) - 1
+            table[np.uint32(slot * LANES + lane)] += packed[row]
+
+
+@kernel
+def _slots_by_counting(ranks: Array, features: Array, rows: Array, packed: Array, table: Array, own: Array) -> None:
+    """In a small node, it is the number of rows below it."""
+    count = len(rows)
+    for lane in range(0, len(features), 2):
+        first, second = ranks[features[lane]], ranks[features[min(lane + 1, len(features) - 1)]]
+        for at, row in enumerate(rows):
+            own[np.uint32(at * LANES + lane)], own[np.uint32(at * LANES + lane + 1)] = first[row], second[row]
+    for at in range(count):
         rank, slot = load(own, at), filled(np.int16(0))
         for other in range(count):
             slot = slot - ((load(own, other) - rank) >> 15)
@@ -90,7 +108,25 @@ def _fill_slots(ranks: Array, features: Array, rows: Array, packed: Array, table
         value = packed[row]
         for lane in range(LANES):
             table[np.uint32(own[np.uint32((count + at) * LANES + lane)] * LANES + lane)] += value
-    return count
+
+
+@kernel
+def _fill_slots(
+    ranks: Array, features: Array, rows: Array, packed: Array, table: Array, own: Array, bitmap: Array
+) -> int:
+    """Add each row to `table[slot * LANES + lane]`, in the order of that lane's feature. Returns the slots used."""
+    size, count = ranks.shape[1], len(rows)
+    small = count * count <= 12 * min(size, 600)
+    large = not small and 6 * count > size
+    slots = size if large else count
+    table[: slots * LANES] = 0
+    if large:
+        _slots_by_rank(ranks, features, rows, packed, table)
+    elif small:
+        _slots_by_counting(ranks, features, rows, packed, table, own)
+    else:
+        _slots_by_bitmap(ranks, features, rows, packed, table, own, bitmap)
+    return slots
 
 
 @kernel
@@ -128,7 +164,7 @@ def _best_splits(
     ranks: Array, rows: Array, packed: Array, totals: Any, key: np.uint64, wanted: Array, scratch: Any
 ) -> None:
     """Fill in rows of (leaf size, number of features, split). A split is `feature * len(rows) + rows to the left`."""
-    pool, swaps, table, own, gains, best = scratch
+    pool, swaps, table, own, bitmap, gains, best = scratch
     bits, weight, positive = totals
     perfect = np.float32(positive * (weight - positive) * (1 - 1e-6)).view(np.int32)
     best[: len(wanted)], wanted[:, 2] = NO_SPLIT, NO_SPLIT
@@ -142,7 +178,7 @@ def _best_splits(
         if stop > len(pool):
             break
         _draw(key, pool, swaps, drawn, stop)
-        slots, scanned = _fill_slots(ranks, pool[start:stop], rows, packed, table, own), 0
+        slots, scanned = _fill_slots(ranks, pool[start:stop], rows, packed, table, own, bitmap), 0
         for at in range(len(wanted)):
             if max(wanted[at, 1], fewest) > start and best[at] < perfect:
                 if wanted[at, 0] != scanned:
@@ -206,7 +242,7 @@ def grow(
     size, count = ranks.shape[1], len(settings)
     pool, table = np.arange(len(ranks), dtype=np.uint32), np.zeros(size * LANES, samples.dtype)
     own, gains = np.zeros(2 * size * LANES, np.int16), np.empty((size + 1) * LANES, samples.dtype)
-    scratch = (pool, pool.copy(), table, own, gains, np.empty(count, np.int64))
+    scratch = (pool, pool.copy(), table, own, np.zeros(size // 64 + 1, np.uint64), gains, np.empty(count, np.int64))
     wanted, choice, used = np.empty((count, 3), np.int64), np.empty(count, np.int64), len(samples)
     for tree, packed in enumerate(samples):
         sample = _part(np.arange(size, dtype=np.uint32), packed, 0.0, 1)

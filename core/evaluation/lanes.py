@@ -90,6 +90,12 @@ def maximum(typing: Any, one: Any, other: Any) -> Any:
     return one(one, one), lambda c, b, _, a: b.select(b.icmp_signed(">", *a), *a)
 
 
+@vectorised
+def ones(typing: Any, word: Any) -> Any:
+    """How many bits of one integer are set."""
+    return types.int64(types.uint64), lambda c, b, _, a: b.ctpop(a[0])
+
+
 def _define(operation: Any) -> None:
     @vectorised
     def apply(typing: Any, left: Any, right: Any) -> Any:

@@ -46,6 +46,12 @@ class Model:
         other.__dict__["presorted"] = self.presorted
         return other
 
+    def with_trainings(self, numbers: Array) -> "Model":
+        """A copy that tests only the people of these training sets."""
+        other, tested = self.with_labels(self.labels), np.concatenate([self.trainings[at].test for at in numbers])
+        other.__dict__["folds"] = [fold for fold in self.folds if fold.test[0] in tested]
+        return other
+
     @property
     def title(self) -> str:
         return ", ".join([self.group, self.feature_set, self.learner, self.variant]).removesuffix(", main")

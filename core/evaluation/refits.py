@@ -15,9 +15,9 @@ from core.explanation.forest_shap import background_rows
 from core.explanation.tree_shap import tree_shap
 
 
-def forest_scores(table: Presorted, fold: Fold, versions: Sequence[Array], seed: int) -> Array:
-    """Version of the labels x test row, from the fixed forest."""
-    forest, ranked, known = Forest(), table.fold(fold), [labels[fold.train] for labels in versions]
+def forest_scores(table: Presorted, fold: Fold, versions: Sequence[Array], forest: Forest, seed: int) -> Array:
+    """Version of the labels x test row."""
+    ranked, known = table.fold(fold), [labels[fold.train] for labels in versions]
     return np.array([predict(ranked, labels, [forest], seed)[0] - forest.base_rate(labels) for labels in known])
 
 

@@ -15,6 +15,11 @@ from core.evaluation.splits import Fold
 from core.study.settings import Search
 
 
+def fixed_forest(search: Search) -> Forest:
+    """The forest of the verdict and of the control, whatever the grid."""
+    return Forest(max_samples=None if search.max_samples == "all" else search.max_samples)
+
+
 def grid_of(search: Search, features: int) -> list[Forest]:
     """Simplest first, which is how ties are broken: shallow, large leaves, few features, few trees, no weights."""
     depths = [None if depth == "none" else depth for depth in search.max_depth]
@@ -26,6 +31,7 @@ def grid_of(search: Search, features: int) -> list[Forest]:
         search.min_samples_leaf,
         search.max_features,
         weights,
+        [fixed_forest(search).max_samples],
     )
     return sorted(
         dict.fromkeys(Forest(*settings) for settings in product(*options)),

@@ -123,6 +123,7 @@ class Search(Section):
     min_samples_leaf: Options[PositiveInt] = [2, 8]
     max_features: Options[Literal["log2", "sqrt"] | Share] = ["sqrt"]
     class_weight: Options[Literal["none", "balanced"]] = ["none", "balanced"]
+    max_samples: Annotated[int, Field(ge=100)] | Literal["all"] = "all"
     inner_folds: PositiveInt | Literal["all"] = 15
 
     @model_validator(mode="after")

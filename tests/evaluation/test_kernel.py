@@ -93,3 +93,25 @@ def test_gaps_and_ranks_equal_scikit_learns_imputer_and_scipy(rows):
     )
     np.testing.assert_allclose(np.hstack([fold.train, fold.test]).T, imputer.transform(values), atol=1e-6)
     np.testing.assert_array_equal(fold.ranks, rankdata(fold.train, "dense", axis=1) - 1)
+
+
+def test_a_cap_on_each_trees_rows_acts_as_in_scikit_learn():
+    values, labels = awkward_data(4, rows=1300)
+    fold, forest = ranked(values[:1200], values[1200:]), Forest(max_samples=150)
+    nodes = grow_trees(fold, labels[:1200], forest, 0)[0]
+    models = [forest.fit(fold.train.T, labels[:1200], seed) for seed in range(4)]
+    distinct = np.mean([tree.tree_.n_node_samples[0] for tree in models[0].estimators_])
+    assert nodes[nodes[:, 0] < 0, 2].sum() / 100 == pytest.approx(distinct, abs=2)
+    assert distinct == pytest.approx(1200 * (1 - np.exp(-150 / 1200)), abs=2)
+    theirs = np.array([model.predict_proba(fold.test.T)[:, 1] for model in models])
+    ours = np.array([predict(fold, labels[:1200], [forest], seed)[0] for seed in range(4)])
+    assert np.mean((ours[:, None] - theirs) ** 2) < 1.15 * 2 * theirs.var(axis=0, ddof=1).mean()
+
+
+def test_a_cap_above_the_training_rows_changes_nothing():
+    values, labels = awkward_data(5)
+    fold, forests = ranked(values[:140], values[140:]), [Forest(10), Forest(10, max_samples=1000)]
+    np.testing.assert_array_equal(*predict(fold, labels[:140], forests, 0))
+    np.testing.assert_array_equal(
+        *(one.fit(fold.train.T, labels[:140], 0).predict_proba(fold.test.T) for one in forests)
+    )
