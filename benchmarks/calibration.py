@@ -1,7 +1,7 @@
 """How often studies with no effect get a verdict, and how often real effects do: `python -m benchmarks.calibration`.
 
-Verdicts come from the code that a run uses, over the `standard` family. AUCs are of the `quick` forest, grown by the
-kernel, and of `multiscale`.
+Verdicts come from the code that a run uses, over the `standard` family. AUCs are of its two learners, search
+included, with the final forest grown by the kernel.
 """
 
 import argparse
@@ -34,7 +34,7 @@ from pipelines.verdicts import judge, run_test, test_model
 from pipelines.workers import InProcess
 
 SIGNALS, INTERVALS, POOL = [("visual", f"s{number}") for number in range(6)], 4, 150
-SETTINGS = load_settings(None, ["preset=quick", "decisions.learners=['forest', 'multiscale']"])
+SETTINGS = load_settings(None, ["preset=standard"])
 Outcome = dict[str, float]
 
 
@@ -97,7 +97,7 @@ def with_effect(events: int, size: float, seed: int) -> Outcome:
         rows.assign(decision=np.where(own, decisions, np.nan)), behaviour.measured_features(levels, random)
     )
     # A quarter of 0.05 passes Holm's adjustment over two groups and two learners, whatever the other three do.
-    passed = test_model(multiscale, 159, 0, InProcess()).p_value <= ALPHA / 4
+    passed = test_model(multiscale, 159, SETTINGS, InProcess()).p_value <= ALPHA / 4
     return {"verdict": passed, "true AUC": roc_auc(decisions[own], truth[own])}
 
 
@@ -112,7 +112,7 @@ def repeated(study: Callable[[int], Outcome], seeds: Sequence[int]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", nargs="*", default=["events", "pairs", "triads", "power"])
-    parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--first-seed", type=int, default=20_000)
     parser.add_argument(
         "--studies", type=int, default=200, help="of each layout; a fifth of it for each cell of the power table"
     )

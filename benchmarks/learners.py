@@ -1,16 +1,19 @@
 """The learners against each other on simulated studies of the paper's size: `python -m benchmarks.learners`.
 
-The forest is that of the `quick` preset, or of `standard` with `--search`, grown by the kernel.
+The forest is that of the `standard` preset, search included, grown by the kernel.
 """
 
 import argparse
 
 import joblib
+import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegressionCV
 
 from benchmarks.studies import SUSTAINED, paper_sized, sustained_effects
+from core.evaluation.group_differences import behaviour_means
 from core.evaluation.metrics import roc_auc
-from core.evaluation.plan import plan_models
+from core.evaluation.plan import Model, plan_models
 from core.explanation.importance import fold_importance
 from core.explanation.stability import TOP, rankings
 from core.study.settings import Effect
@@ -18,51 +21,63 @@ from core.study.settings_file import load_settings
 from pipelines.fitting import Fitter
 from pipelines.workers import InProcess
 
-# Each size gives the true model an AUC of about 0.75.
+SINGLE_MINUTES = [one.model_copy(update={"intervals": [2 * at]}) for at, one in enumerate(sustained_effects(0.6))]
+# The effects, whose sizes give the true model an AUC of about 0.75, and how many statistics show each signal.
 SCENARIOS = {
-    "five sustained effects": sustained_effects(0.6),
-    "five single-minute effects": [
-        effect.model_copy(update={"intervals": [2 * at]}) for at, effect in enumerate(sustained_effects(0.6))
-    ],
-    "one single-minute effect": [Effect(signal=SUSTAINED[0][1], side="partner", intervals=[6], size=1.3)],
-    "two behaviours together": [Effect(signal="s0", side="self", intervals=list(range(10)), size=1.9, times="s1")],
+    "five sustained": (sustained_effects(0.6), 1),
+    "five sustained, in four statistics each": (sustained_effects(0.6), 4),
+    "five of one minute": (SINGLE_MINUTES, 1),
+    "one of one minute": ([Effect(signal=SUSTAINED[0][1], side="partner", intervals=[6], size=1.3)], 1),
+    "two behaviours together": ([Effect(signal="s0", side="self", intervals=list(range(10)), size=1.9, times="s1")], 1),
 }
 
 
-def one_study(scenario: str, seed: int, search: bool) -> list[dict[str, object]]:
-    effects = SCENARIOS[scenario]
-    rows, table = paper_sized(seed, effects)
-    changes = ["preset=" + ("standard" if search else "quick"), "decisions.learners=['forest', 'multiscale']"]
-    settings = load_settings(None, changes)
+def lasso_auc(model: Model) -> float:
+    """What a researcher might write instead: scikit-learn's lasso on each behaviour's mean over the conversation."""
+    means, score = behaviour_means(model.table, model.layout.rows)[1][model.layout.rows], np.zeros(len(model.labels))
+    lasso = LogisticRegressionCV(
+        Cs=[0.03, 0.06, 0.12], l1_ratios=[1], solver="liblinear", scoring="roc_auc", use_legacy_attributes=False
+    )
+    for fold in model.trainings:
+        train = means[fold.train]
+        weights = lasso.set_params(cv=3, random_state=0).fit(train, model.labels[fold.train]).coef_[0]
+        score[fold.test] = (means[fold.test] - train.mean(axis=0)) @ weights
+    return roc_auc(model.labels, score)
+
+
+def one_study(scenario: str, seed: int, preset: str) -> list[dict[str, object]]:
+    effects, statistics = SCENARIOS[scenario]
+    rows, table = paper_sized(seed, effects, statistics=statistics)
+    settings = load_settings(None, [f"preset={preset}", "decisions.learners=['forest', 'multiscale']"])
     planted = {(one.modality, one.side, signal) for one in effects for signal in (one.signal, one.times) if signal}
-    found = []
-    for model in plan_models(rows, table, table, settings).models[:2]:
+    models = plan_models(rows, table, table, settings).models[:2]
+    found: dict[str, dict[str, float]] = {
+        "true model": {"AUC": roc_auc(models[0].labels, rows["truth"].to_numpy()[models[0].layout.rows])},
+        "lasso on means": {"AUC": lasso_auc(models[0])},
+    }
+    for model in models:
         held = Fitter(settings, InProcess()).refit(model)
-        figures = {
-            "true AUC": roc_auc(model.labels, rows["truth"].to_numpy()[model.layout.rows]),
-            "AUC": roc_auc(held.labels, held.score),
-        }
+        figures = found[model.learner] = {"AUC": roc_auc(held.labels, held.score)}
         importance = fold_importance(held.shap, held.fold).mean(axis=0, keepdims=True)
         for level in ("feature", "behaviour"):
             top = table.columns.iloc[rankings(importance, table.columns, level)[0][:TOP]]
             seen = set(zip(top["modality"], top["side"], top["name"].str.partition("_")[0], strict=True))
             figures[f"planted in top {level}s"] = len(planted & seen) / len(planted)
-        found.append({"scenario": scenario, "learner": model.learner, **figures})
-    return found
+    found["multiscale less forest"] = {"AUC": found["multiscale"]["AUC"] - found["forest"]["AUC"]}
+    return [{"scenario": scenario, "learner": learner, **figures} for learner, figures in found.items()]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(1000, 1008), metavar=("FROM", "BELOW"))
-    parser.add_argument("--search", action="store_true")
+    parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(2000, 2008), metavar=("FROM", "BELOW"))
+    parser.add_argument("--preset", default="standard")
     options = parser.parse_args()
-    jobs = [
-        joblib.delayed(one_study)(name, seed, options.search) for name in SCENARIOS for seed in range(*options.seeds)
-    ]
-    table = pd.DataFrame([row for rows in joblib.Parallel(-1)(jobs) for row in rows]).groupby(
-        ["scenario", "learner"], sort=False
-    )
-    print(table.mean().assign(**{"AUC's standard error": table["AUC"].sem()}).round(3).to_string())
+    for name in options.scenarios:
+        jobs = [joblib.delayed(one_study)(name, seed, options.preset) for seed in range(*options.seeds)]
+        table = pd.DataFrame([row for rows in joblib.Parallel(-1)(jobs) for row in rows])
+        by = table.groupby(["scenario", "learner"], sort=False)
+        print(by.mean().assign(**{"AUC's standard error": by["AUC"].sem()}).round(3).to_string(), flush=True)
 
 
 if __name__ == "__main__":

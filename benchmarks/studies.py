@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from core.features.table import FeatureTable
+from core.features.visual import STATISTICS
 from core.simulation import behaviour, layouts
 from core.study.settings import Effect
 
-# Signals per modality. Each gives 8 features a minute, and one more signal is cut to reach the paper's 365.
+# The paper's features per minute.
 WIDTHS = {"visual": 181, "audio": 139, "linguistic": 45}
 SUSTAINED = [("visual", "s0"), ("visual", "s1"), ("visual", "s2"), ("audio", "s0"), ("linguistic", "s0")]
 
@@ -23,15 +24,25 @@ def sustained_effects(size: float) -> list[Effect]:
     ]
 
 
-def paper_sized(seed: int, effects: list[Effect], events: int = 25) -> tuple[pd.DataFrame, FeatureTable]:
-    """Events of 5 by 5 with repeat attendance, and 3,650 features. The column `truth` is the true model's score."""
+def paper_sized(
+    seed: int, effects: list[Effect], events: int = 25, statistics: int = 4
+) -> tuple[pd.DataFrame, FeatureTable]:
+    """Events of 5 by 5 with repeat attendance, and 3,650 features. The column `truth` is the true model's score.
+
+    Each signal shows in this many `statistics`, which are noisy copies of each other.
+    """
     random = np.random.default_rng(seed)
     rows = layouts.events(events, 5, 0.42, random)
-    signals = [(modality, f"s{number}") for modality, width in WIDTHS.items() for number in range(width // 8 + 1)]
+    signals = [
+        (modality, f"s{number}")
+        for modality, width in WIDTHS.items()
+        for number in range(width // (2 * statistics) + 1)
+    ]
     levels = behaviour.draw_levels(rows, signals, 10, random)
     truth = behaviour.true_score(levels, effects)
     rows = rows.assign(decision=behaviour.draw_decisions(levels, truth, random), truth=truth)
     table = behaviour.measured_features(levels, random)
+    table = table.select(table.columns["name"].str.partition("_")[2].isin(list(STATISTICS)[:statistics]))
     place = table.columns.groupby(["modality", "interval_index"]).cumcount()
     return rows, table.select(place < table.columns["modality"].map(WIDTHS))
 

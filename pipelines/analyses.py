@@ -12,7 +12,7 @@ from core.evaluation import group_differences
 from core.evaluation.ablations import Ablation, ablations_of
 from core.evaluation.metrics import roc_auc
 from core.evaluation.plan import Model, Plan, plan_models
-from core.evaluation.summary import HeldOut, prediction_tables
+from core.evaluation.summary import PREDICTED, HeldOut, prediction_tables
 from core.evaluation.verdict import Judgement
 from core.explanation import importance
 from core.features.survey import Survey
@@ -41,7 +41,7 @@ def permuted_pipeline(model: Model, settings: Settings, number: int) -> Arrays:
 
 def ablated_pipeline(model: Model, settings: Settings, ablation: Ablation) -> Arrays:
     held = Fitter(settings, InProcess()).refit(replace(model, table=ablation.of(model.table, settings.seed)))
-    return {name: getattr(held, name) for name in ("probability", "base_rate")}
+    return {name: getattr(held, name) for name in PREDICTED}
 
 
 def changed(settings: Settings, section: str, **values: Any) -> Settings:
@@ -100,7 +100,7 @@ class Analyses:
             found = self.workers.map(f"Minutes ({model.title})", ablated_pipeline, (model, self.settings), tasks)
             for ablation, one in zip(ablations, found, strict=True):
                 ablated = replace(model, table=ablation.of(model.table, self.settings.seed))
-                self._add(HeldOut.unexplained(ablated, one["probability"], one["base_rate"]), ablation.variant)
+                self._add(HeldOut.unexplained(ablated, one), ablation.variant)
 
     def _alternatives(self) -> dict[str, Settings]:
         settings, count = self.settings, self.reading.count

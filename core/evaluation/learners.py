@@ -15,7 +15,9 @@ from core.explanation.forest_shap import as_nodes, background_rows, explain_fore
 def fold_result(
     probability: Array, base_rate: float, base_value: float, shap_values: Array, factor: Array | float = np.nan
 ) -> Arrays:
+    """Leaving a person out shifts the base rate against them, so the `score` that folds are pooled on is without it."""
     columns = {"probability": probability, "base_rate": base_rate, "base_value": base_value, "shap_factor": factor}
+    columns["score"] = probability - base_rate
     rows = {name: np.full(len(shap_values), value) for name, value in columns.items()}
     return rows | {"shap": shap_values.astype(np.float32)}
 

@@ -138,11 +138,13 @@ def fit_multiscale(
     aucs = np.array([roc_auc(train_labels, score) for score in scores.T])
     say = np.exp((aucs - aucs.max()) / 0.03)
     say /= say.sum()
-    coefficients = Training(shaped, people).candidates(shapes, train_labels) @ say * _slope(scores @ say, train_labels)
-    weights = shapes.basis.T @ coefficients
+    weights = shapes.basis.T @ (Training(shaped, people).candidates(shapes, train_labels) @ say)
     if not weights.any():
         return base_rate_result(base_rate, len(fold.test), len(table.values))
-    return linear_result(train, test, weights, logit(base_rate) - train.mean(axis=0) @ weights, base_rate, seed)
+    slope, centre = _slope(scores @ say, train_labels), train.mean(axis=0) @ weights
+    result = linear_result(train, test, slope * weights, logit(base_rate) - slope * centre, base_rate, seed)
+    # The slope is steeper when the held-out rows disagree with the rest. Pooled over folds, it would magnify errors.
+    return result | {"score": test @ weights - centre}
 
 
 def fixed_scores(table: Presorted, fold: Fold, versions: Sequence[Array], shapes: Shapes, layout: Layout) -> Array:

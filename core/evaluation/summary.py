@@ -19,6 +19,7 @@ from core.study.recordings import IDS
 from core.study.settings import Settings
 
 ANSWERS = ["no", "yes"]
+PREDICTED = ("probability", "base_rate", "score")
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,18 @@ class HeldOut:
         tested = np.concatenate([fold.test for fold in model.trainings])
         self._order = np.argsort(tested)
         self.position = tested[self._order]
-        self.probability, self.base_rate, self.base_value, self.shap_factor, self.shap = (
-            self.joined(results, name) for name in ("probability", "base_rate", "base_value", "shap_factor", "shap")
+        self.probability, self.base_rate, self.score = (self.joined(results, name) for name in PREDICTED)
+        self.base_value, self.shap_factor, self.shap = (
+            self.joined(results, name) for name in ("base_value", "shap_factor", "shap")
         )
         self.fold, self.training = self._numbers(model.folds), self._numbers(model.trainings)
         self.labels = model.labels[self.position]
 
     @classmethod
-    def unexplained(cls, model: Model, probability: Array, base_rate: Array) -> "HeldOut":
+    def unexplained(cls, model: Model, predictions: Arrays) -> "HeldOut":
         """From predictions in the order of the model's tested rows."""
         held = cls(model, [base_rate_result(0.5, len(fold.test), 0) for fold in model.trainings])
-        held.probability, held.base_rate = probability, base_rate
+        held.probability, held.base_rate, held.score = (predictions[name] for name in PREDICTED)
         return held
 
     @property
@@ -75,11 +77,6 @@ class HeldOut:
     def calls(self, settings: Settings) -> Calls:
         rate = np.array([self.model.labels[fold.train].mean() for fold in self.model.trainings])[self.training]
         return Calls(self.model.layout.rows[self.position], self.labels, self.predicted, self.units(settings)[1], rate)
-
-    @property
-    def score(self) -> Array:
-        """Leaving a person out shifts the base rate against them, so it is removed before folds are pooled."""
-        return self.probability - self.base_rate
 
 
 def _metrics(held: HeldOut, settings: Settings) -> pd.DataFrame:
@@ -118,6 +115,7 @@ def prediction_tables(held: HeldOut, rows: pd.DataFrame, settings: Settings) -> 
             predicted=answers[held.predicted],
             probability=held.probability,
             base_rate=held.base_rate,
+            score=held.score,
         )
     )
     tables = {"models": pd.DataFrame([description]), "predictions": predictions, "metrics": _metrics(held, settings)}
@@ -163,6 +161,7 @@ def _choice_tables(held: HeldOut) -> tuple[Tables, Array]:
     choices = [held.choices[training] for _, training in sorted(set(zip(held.fold, held.training, strict=True)))]
     kept = [np.arange(features) if choice.kept is None else choice.kept for choice in choices]
     settings = pd.DataFrame([asdict(choice.forest) | {"inner_f1": choice.inner_f1} for choice in choices])
+    settings = settings.drop(columns="max_samples")  # A setting of the run, never a fold's choice.
     path = [
         (fold, step, size, score, size == len(kept[fold]))
         for fold, choice in enumerate(choices)

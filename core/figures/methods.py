@@ -80,15 +80,18 @@ def _decisions(settings: dict, versions: dict, models: pd.DataFrame) -> list[str
             if size > 1
             else f"The forest's settings were fixed ({values})."
         )
+        if search["max_samples"] != "all" and search["max_samples"] < main["n_rows"].max():
+            sentences.append(f"Each tree drew at most {search['max_samples']:,} training rows.")
         if removal["enabled"]:
             sentences.append(
                 f"Features at or below percentile {removal['percentile']:g} of inner SHAP importance were removed "
                 f"repeatedly, keeping at least {removal['floor']}, until {removal['patience']} steps in a row "
                 f"scored more than {removal['tolerance']:g} below the best."
             )
+    unscaled = " (for the multiscale model, on its centred linear score)" * ("multiscale" in set(main["learner"]))
     sentences.append(
-        "ROC-AUC was computed on the pooled held-out predictions after subtracting each fold's base rate, with 95% "
-        f"intervals from {settings['statistics']['bootstraps']:,} bootstrap resamples of "
+        f"ROC-AUC was computed on the pooled held-out predictions after subtracting each fold's base rate"
+        f"{unscaled}, with 95% intervals from {settings['statistics']['bootstraps']:,} bootstrap resamples of "
         f"{_joined(list(main['resampled'].unique()))}."
     )
     if decisions["clip_outliers"]:

@@ -11,8 +11,8 @@ from core.figures.style import Chart, chart
 def roc_curves(predictions: pd.DataFrame) -> Chart:
     """For decisions, of the score that the AUC uses. For topics, of each topic against the rest."""
     labels = predictions["label"].to_numpy()
-    if predictions["base_rate"].notna().all():
-        scores = {"yes": (predictions["probability"] - predictions["base_rate"]).to_numpy()}
+    if predictions["score"].notna().all():
+        scores = {"yes": predictions["score"].to_numpy()}
     else:
         wide = pd.DataFrame(predictions["class_probabilities"].tolist())
         scores = {topic: wide[topic].to_numpy() for topic in wide.columns[-1 if wide.shape[1] == 2 else 0 :]}

@@ -61,7 +61,7 @@ CREATE TABLE permutations (model_id INTEGER NOT NULL, test VARCHAR, number INTEG
 CREATE TABLE metrics (model_id INTEGER NOT NULL, metric VARCHAR, value DOUBLE, low DOUBLE, high DOUBLE);
 CREATE TABLE predictions (
     model_id INTEGER NOT NULL, fold INTEGER, conversation VARCHAR, participant VARCHAR, label VARCHAR,
-    predicted VARCHAR, probability DOUBLE, base_value DOUBLE, base_rate DOUBLE, shap_factor DOUBLE,
+    predicted VARCHAR, probability DOUBLE, base_value DOUBLE, base_rate DOUBLE, score DOUBLE, shap_factor DOUBLE,
     class_probabilities MAP(VARCHAR, DOUBLE)
 );
 

@@ -42,7 +42,7 @@ def test_held_out_labels_change_nothing_that_their_fold_learns(tmp_path, changes
     flipped[test] ^= 1
     before = fit(model, settings, workers_in(tmp_path / "a"))
     after = fit(replace(model, labels=flipped), settings, workers_in(tmp_path / "b"))
-    for name in ("probability", "base_value", "base_rate", "shap"):
+    for name in ("probability", "base_value", "base_rate", "score", "shap"):
         np.testing.assert_array_equal(getattr(before, name)[test], getattr(after, name)[test])
     assert (before.probability != after.probability).any()
     np.testing.assert_allclose(before.base_value + before.shap.sum(axis=1), before.probability, atol=1e-6)

@@ -44,7 +44,8 @@ def test_stored_folds_share_nobody_between_training_and_test(finished_study):
 def test_the_stored_auc_follows_from_the_stored_predictions(finished_study):
     rows = query(finished_study, f"FROM predictions WHERE model_id IN ({MAIN})")
     stored = query(finished_study, f"FROM metrics WHERE metric = 'roc_auc' AND model_id IN ({MAIN})")["value"][0]
-    assert stored == pytest.approx(roc_auc_score(rows["label"] == "yes", rows["probability"] - rows["base_rate"]))
+    assert stored == pytest.approx(roc_auc_score(rows["label"] == "yes", rows["score"]))
+    assert rows["score"].tolist() == (rows["probability"] - rows["base_rate"]).tolist()
 
 
 def test_jobs_row_order_and_narrowing_change_no_number(finished_study, tmp_path):
