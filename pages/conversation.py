@@ -49,18 +49,12 @@ def timeline() -> None:
     labels = {name: behaviour_label(*key[1:]).removeprefix("Own ") for name, key in behaviours.items()}
     name = controls.choose("Behaviour", "behaviour", list(labels), labels.__getitem__, "visual/self/AU12_median")
     own = columns[columns[["modality", "side", "name"]].eq(list(behaviours[name])).all(axis=1)]
-    minutes = [f"{span} min" for span in interval_spans(own["interval_index"], view.seconds)]
-    lines = [
-        pd.DataFrame(
-            {
-                "series": row.participant,
-                "x": minutes,
-                "value": pd.Series(row.cells, dtype=float)[own["position"]].to_numpy(),
-            }
-        )
-        for row in view.source.ask(Results.conversation_features, view.run_id, conversation).itertuples()
-    ]
-    show(performance.line_plot(pd.concat(lines), "", text(labels[name])), "timeline")
+    minutes = dict(zip(own["position"], interval_spans(own["interval_index"], view.seconds), strict=True))
+    values = view.source.ask(Results.conversation_features, view.run_id, conversation, tuple(minutes))
+    lines = pd.DataFrame(
+        {"series": values["participant"], "x": values["position"].map(minutes) + " min", "value": values["value"]}
+    )
+    show(performance.line_plot(lines, "", text(labels[name])), "timeline")
 
 
 def decision() -> None:

@@ -14,7 +14,7 @@ from core.evaluation.metrics import bootstrap_weights, evaluate, score_metrics, 
 from core.evaluation.plan import Model
 from core.evaluation.splits import Fold
 from core.explanation import importance, stability
-from core.results.tables import Tables, as_lists, as_ragged_lists, fold_tables
+from core.results.tables import Tables, as_ragged_lists, by_feature, fold_tables
 from core.study.recordings import IDS
 from core.study.settings import Settings
 
@@ -131,7 +131,8 @@ def summarise(held: HeldOut, rows: pd.DataFrame, settings: Settings) -> Tables:
     features = columns.join(importance.fold_mean(by_fold, *bootstrap))
     explained = {
         "predictions": tables["predictions"].assign(base_value=held.base_value, shap_factor=held.shap_factor),
-        "shap_rows": tables["predictions"][["fold", *IDS]].assign(shap=as_lists(held.shap)),
+        "shap_rows": tables["predictions"][["fold", *IDS]].assign(place=np.arange(len(held.shap))),
+        "shap_lists": by_feature(held.shap, "shap"),
         "importance": features.assign(
             position=features.index, share=importance.feature_shares(by_fold), retention=retention
         ),

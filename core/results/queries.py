@@ -1,17 +1,32 @@
 """Every query on the results file. Users' values are always bound, never spliced into the SQL."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from duckdb import DuckDBPyConnection
 
+from core.arrays import Array
 from core.results.file import reading
 
 MOST_POINTS = 1000
 OF_RUN = "model_id IN (SELECT model_id FROM models WHERE run_id = ?)"
+
+
+def _numbers(positions: Sequence[int]) -> str:
+    return f"({', '.join(str(int(one)) for one in positions)})"
+
+
+def _lists(connection: DuckDBPyConnection, column: str, source: str, key: object, positions: Sequence[int]) -> Array:
+    """Feature x row, in the order of `positions`."""
+    sql = f"SELECT position, {column} FROM {source} = ? AND position IN {_numbers(positions)}"
+    found = connection.execute(sql, [key]).fetchnumpy()
+    by_position = dict(zip(found["position"].tolist(), found[column], strict=True))
+    return np.array([np.ma.filled(by_position[one], np.nan) for one in positions])
 
 
 @dataclass(frozen=True)
@@ -70,56 +85,61 @@ class Results:
         """For these features of a model, the value and the SHAP value in a fixed sample of its held-out rows."""
         with reading(self.path) as connection:
             key, columns = connection.execute(
-                """SELECT any_value(feature_table), list(c.position + 1 ORDER BY list_position($positions, i.position))
-                   FROM importance i JOIN models USING (model_id) JOIN runs USING (run_id)
-                   JOIN feature_columns c USING (feature_table, modality, side, name)
-                   WHERE model_id = $model AND list_contains($positions, i.position)
-                       AND i.interval_index IS NOT DISTINCT FROM c.interval_index""",
-                {"model": int(model_id), "positions": list(positions)},
+                f"""SELECT any_value(feature_table), list(c.position ORDER BY i.position)
+                    FROM importance i JOIN models USING (model_id) JOIN runs USING (run_id)
+                    JOIN feature_columns c USING (feature_table, modality, side, name)
+                    WHERE model_id = ? AND i.position IN {_numbers(positions)}
+                        AND i.interval_index IS NOT DISTINCT FROM c.interval_index""",
+                [int(model_id)],
             ).fetchall()[0]
-            picked = ", ".join(f"shap[{int(position) + 1}]" for position in positions)  # Faster than list_select.
-            return connection.execute(
-                f"""WITH s AS (SELECT conversation, participant, [{picked}] AS shap
-                              FROM shap_rows WHERE model_id = $model),
-                        f AS (SELECT conversation, participant, list_select(cells, $columns) AS cells
-                              FROM feature_rows WHERE feature_table = $key)
-                   SELECT conversation, participant,
-                       unnest($positions) AS position, unnest(cells) AS value, unnest(shap) AS shap
-                   FROM (FROM s JOIN f USING (conversation, participant)
-                         ORDER BY hash(conversation, participant) LIMIT $most)""",
-                {
-                    "model": int(model_id),
-                    "key": key,
-                    "columns": columns,
-                    "positions": list(positions),
-                    "most": MOST_POINTS,
-                },
+            rows = connection.execute(
+                """SELECT conversation, participant, s.place AS shap, f.place AS value
+                   FROM shap_rows s JOIN feature_rows f USING (conversation, participant)
+                   WHERE model_id = ? AND feature_table = ? ORDER BY hash(conversation, participant) LIMIT ?""",
+                [int(model_id), key, MOST_POINTS],
             ).df()
+            values = _lists(connection, "cells", "feature_lists WHERE feature_table", key, columns)
+            shap = _lists(connection, "shap", "shap_lists WHERE model_id", int(model_id), sorted(positions))
+        return (
+            rows.loc[np.tile(rows.index, len(positions)), ["conversation", "participant"]]
+            .assign(
+                position=np.repeat(sorted(positions), len(rows)),
+                value=values[:, rows["value"]].ravel(),
+                shap=shap[:, rows["shap"]].ravel(),
+            )
+            .reset_index(drop=True)
+        )
 
-    def conversation_features(self, run_id: int, conversation: str) -> pd.DataFrame:
-        """A row per person, with `cells` in the order of `feature_columns`."""
+    def conversation_features(self, run_id: int, conversation: str, positions: tuple[int, ...]) -> pd.DataFrame:
+        """Each person's value of these features."""
         return self._query(
-            """SELECT participant, cells FROM feature_rows
-               WHERE feature_table = (SELECT feature_table FROM runs WHERE run_id = ?) AND conversation = ?""",
+            f"""SELECT participant, position, cells[place + 1] AS value
+                FROM (FROM feature_lists WHERE position IN {_numbers(positions)})
+                JOIN feature_rows USING (feature_table) JOIN runs USING (feature_table)
+                WHERE run_id = ? AND conversation = ? ORDER BY place, position""",
             run_id,
             conversation,
         )
 
     def explanation(self, model_id: int, conversation: str, participant: str) -> pd.DataFrame:
         """One decision, with `shap` in the order of the model's `importance`."""
-        return self._query(
-            """FROM predictions JOIN shap_rows USING (model_id, fold, conversation, participant)
-               WHERE model_id = ? AND conversation = ? AND participant = ?""",
-            model_id,
-            conversation,
-            participant,
-        )
+        with reading(self.path) as connection:
+            found = connection.execute(
+                """FROM predictions JOIN shap_rows USING (model_id, fold, conversation, participant)
+                   WHERE model_id = ? AND conversation = ? AND participant = ?""",
+                [int(model_id), conversation, participant],
+            ).df()
+            sql = "SELECT shap[? + 1] AS shap FROM shap_lists WHERE model_id = ? ORDER BY position"
+            shap = [connection.execute(sql, [at, int(model_id)]).fetchnumpy()["shap"] for at in found["place"].tolist()]
+        return found.assign(shap=shap)
 
     def traces(self, run_id: int, conversation: str) -> pd.DataFrame:
+        # The inner query stands apart, so that it uses the index.
         return self._query(
-            "FROM trace_rows WHERE trace_table = (SELECT trace_table FROM runs WHERE run_id = ?) AND conversation = ?",
-            run_id,
+            """FROM (FROM trace_rows WHERE conversation = ? OFFSET 0)
+               WHERE trace_table IN (SELECT trace_table FROM runs WHERE run_id = ?)""",
             conversation,
+            run_id,
         )
 
     def saliency(self, run_id: int, conversation: str, participant: str) -> pd.DataFrame:

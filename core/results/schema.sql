@@ -35,19 +35,18 @@ CREATE TABLE group_differences (
     effect_a DOUBLE, effect_b DOUBLE, difference DOUBLE, low DOUBLE, high DOUBLE, p_value DOUBLE, p_adjusted DOUBLE
 );
 
--- Features are one list per row, stored once under a hash of their content.
+-- Features are stored once under a hash of their content, as one list per feature, in the order of `feature_rows`.
 CREATE TABLE feature_columns (
     feature_table VARCHAR NOT NULL, position INTEGER, interval_index INTEGER, modality VARCHAR, side VARCHAR,
     name VARCHAR
 );
-CREATE TABLE feature_rows (feature_table VARCHAR NOT NULL, conversation VARCHAR, participant VARCHAR, cells DOUBLE[]);
+CREATE TABLE feature_rows (feature_table VARCHAR NOT NULL, conversation VARCHAR, participant VARCHAR, place INTEGER);
+CREATE TABLE feature_lists (feature_table VARCHAR NOT NULL, position INTEGER, cells DOUBLE[]);
 
 CREATE VIEW features AS
 SELECT run_id, conversation, participant, interval_index, modality, side, name, value
-FROM (
-    SELECT feature_table, conversation, participant, unnest(cells) AS value, unnest(range(len(cells))) AS position
-    FROM feature_rows
-)
+FROM (SELECT feature_table, position, unnest(cells) AS value, unnest(range(len(cells))) AS place FROM feature_lists)
+JOIN feature_rows USING (feature_table, place)
 JOIN feature_columns USING (feature_table, position)
 JOIN runs USING (feature_table);
 
@@ -121,15 +120,14 @@ SELECT model_id, a.fold AS fold_a, b.fold AS fold_b,
 FROM tops a JOIN tops b USING (model_id)
 WHERE a.fold < b.fold AND len(a.top) > 0 AND len(b.top) > 0;
 
--- SHAP values are one list per prediction, in the order of `importance.position`.
-CREATE TABLE shap_rows (model_id INTEGER NOT NULL, fold INTEGER, conversation VARCHAR, participant VARCHAR, shap FLOAT[]);
+-- SHAP values are one list per feature, in the order of `shap_rows`.
+CREATE TABLE shap_rows (model_id INTEGER NOT NULL, fold INTEGER, conversation VARCHAR, participant VARCHAR, place INTEGER);
+CREATE TABLE shap_lists (model_id INTEGER NOT NULL, position INTEGER, shap FLOAT[]);
 
 CREATE VIEW shap_values AS
 SELECT model_id, fold, conversation, participant, interval_index, modality, side, name, contribution::DOUBLE AS value
-FROM (
-    SELECT model_id, fold, conversation, participant, unnest(shap) AS contribution, unnest(range(len(shap))) AS position
-    FROM shap_rows
-)
+FROM (SELECT model_id, position, unnest(shap) AS contribution, unnest(range(len(shap))) AS place FROM shap_lists)
+JOIN shap_rows USING (model_id, place)
 JOIN importance USING (model_id, position);
 
 -- `samples` holds one action unit after the other. `speech` and `lost` hold start, end, start, end... in seconds.
@@ -137,6 +135,7 @@ CREATE TABLE trace_rows (
     trace_table VARCHAR NOT NULL, conversation VARCHAR, participant VARCHAR, speech_source VARCHAR, step DOUBLE,
     units VARCHAR[], samples FLOAT[], speech DOUBLE[], lost DOUBLE[]
 );
+CREATE INDEX trace_rows_by_conversation ON trace_rows (conversation);
 
 -- `pixels` is a square map, row by row, and `by_time` its projection on the time axis.
 CREATE TABLE saliency_rows (

@@ -44,6 +44,11 @@ def as_lists(matrix: Array) -> pd.arrays.ArrowExtensionArray:
     )
 
 
+def by_feature(matrix: Array, name: str) -> pd.DataFrame:
+    """Row x feature as one list per feature, so that a figure of a few features reads only those."""
+    return pd.DataFrame({"position": np.arange(matrix.shape[1]), name: as_lists(matrix.T)})
+
+
 def as_ragged_lists(rows: Sequence[Array]) -> pd.arrays.ArrowExtensionArray:
     offsets = np.cumsum([0, *map(len, rows)])
     return pd.arrays.ArrowExtensionArray(pa.LargeListArray.from_arrays(offsets, np.concatenate(rows)))
@@ -64,7 +69,8 @@ def feature_tables(ids: pd.DataFrame, table: FeatureTable) -> tuple[str, Tables]
     key = content_key(ids, table.columns, *table.values)
     return key, {
         "feature_columns": table.columns.assign(feature_table=key, position=np.arange(len(table.columns))),
-        "feature_rows": ids.assign(feature_table=key, cells=as_lists(table.values)),
+        "feature_rows": ids.assign(feature_table=key, place=np.arange(len(ids))),
+        "feature_lists": by_feature(table.values, "cells").assign(feature_table=key),
     }
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,7 +14,7 @@ from core.errors import InputError
 from core.results.queries import Results
 from core.results.tables import Run
 from core.results.write import write_run
-from tests.helpers import query
+from tests.helpers import FAST_FLAGS, convolens, dating, feature_study, query
 
 
 def small_run():
@@ -81,3 +82,38 @@ def test_the_documented_tables_columns_and_queries_are_real(finished_study):
         assert set(re.findall(r"`(\w+)`", columns)) == set(query(finished_study, f"FROM {table} LIMIT 0").columns)
     for sql in re.findall(r"```sql\n(.*?)```", page, re.DOTALL):
         assert len(query(finished_study, sql))
+
+
+def test_the_dashboards_queries_equal_the_documented_views(finished_study):
+    results, keys = Results(finished_study / "results.duckdb"), ["conversation", "participant", "position"]
+    model = int(results.models(1).query("decision_group == 'male' and variant == 'main'")["model_id"].iloc[0])
+    expected = (
+        query(
+            finished_study,
+            f"""SELECT conversation, participant, i.position, c.position AS cell, f.value, s.value AS shap
+            FROM shap_values s JOIN importance i USING (model_id, interval_index, modality, side, name)
+            JOIN features f USING (conversation, participant, interval_index, modality, side, name)
+            JOIN feature_columns c USING (interval_index, modality, side, name) WHERE model_id = {model}""",
+        )
+        .set_index(keys)
+        .sort_index()
+    )
+    positions = (*expected["shap"].abs().groupby("position").mean().nlargest(3).index, 0)
+    found = results.effects(model, positions).set_index(keys).sort_index()
+    wanted = expected.query("position in @positions")[["value", "shap"]]
+    pd.testing.assert_frame_equal(found, wanted, check_dtype=False, check_index_type=False)
+    conversation, person, _ = expected.index[-1]
+    own = expected.loc[conversation, person]
+    assert results.explanation(model, conversation, person)["shap"][0].tolist() == own["shap"].tolist()
+    assert results.explanation(model, conversation, "nobody").empty
+    line = results.conversation_features(1, conversation, tuple(own["cell"][:3])).query("participant == @person")
+    assert line["value"].tolist() == own["value"][:3].tolist()
+
+
+def test_a_missing_value_stays_missing_in_a_features_effects(tmp_path):
+    rows, features = dating(events=4, signals=1, intervals=1)
+    features.values[::3] = np.nan
+    convolens("run", feature_study(tmp_path, rows, features), *FAST_FLAGS)
+    effects = Results(tmp_path / "results.duckdb").effects(1, (0,))
+    assert 0.2 < effects["value"].isna().mean() < 0.5
+    assert effects["shap"].notna().all()
