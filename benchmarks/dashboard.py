@@ -51,7 +51,12 @@ SECTIONS = {
     "Runs": ["Settings"],
     "Overview": ["All models", "Baselines", "Chance"],
 }
-FILTERS = [("Decision group", "male"), ("Modality", "audio"), ("Learner", "multiscale"), ("Feature set", "audio")]
+CHOICES = {  # What is changed within a section.
+    "Direction": [("Decision group", "male"), ("Modality", "audio"), ("Modality", "all")],
+    "By minute": [("Learner", "multiscale"), ("Feature set", "audio"), ("Feature set", "all features")],
+    "Side by side": [("Conversation", "E001-F001-M003")],
+    "Decision": [("Person", "M003")],
+}
 
 
 def write_results(path: Path, events: int) -> None:
@@ -125,14 +130,9 @@ def browse(path: Path) -> pd.Series:
             for name in sections:
                 section(page, name)
                 times[f"{title}: {name}"] = seconds(page)
-            for label, option in FILTERS if title == "Importance" else ():
-                select(page, label, option)
-                times[f"filter: {label}"] = seconds(page)
-            for label, option in (
-                (("Feature set", "all features"), ("Modality", "all")) if title == "Importance" else ()
-            ):
-                select(page, label, option)
-                seconds(page)
+                for label, option in CHOICES.get(name, []):
+                    select(page, label, option)
+                    times[f"{title}: {name}: {label} {option}"] = seconds(page)
     return pd.Series(times)
 
 
@@ -140,15 +140,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--times", type=int, default=1, help="the paper's 625 conversations")
     parser.add_argument("--file", type=Path, help="where to keep the results file between runs")
+    parser.add_argument("--servers", type=int, default=5, help="each step's time is its median over these")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         path = options.file or Path(scratch) / "results.duckdb"
         if not path.exists():
             write_results(path, 25 * options.times)
-        times = browse(path)
-    changes = times.drop("first page")
+        each = pd.DataFrame([browse(path) for _ in range(options.servers)])
+    print(pd.DataFrame({"median": each.median(), "slowest": each.max()}).round(2).to_string())
+    changes = each.drop(columns="first page")
     print(
-        times.round(2).to_string(), f"changes: median {changes.median():.2f} s, slowest {changes.max():.2f} s", sep="\n"
+        f"changes: median {changes.median().median():.2f} s, slowest {changes.median().max():.2f} s, "
+        f"slowest single try {changes.max().max():.2f} s"
     )
 
 

@@ -1,8 +1,13 @@
 """Starting the dashboard."""
 
+import gc
+import importlib
 import os
+import pkgutil
 import socket
 from pathlib import Path
+
+import pandas as pd
 
 from core import ROOT
 from core.errors import InputError
@@ -26,6 +31,20 @@ def server_flags(host: str, port: int | None) -> list[str]:
     ]
 
 
+def _load_figures() -> None:
+    """Before the browser opens, so that no page waits for an import."""
+    import PIL.Image
+
+    from core import figures
+    from core.figures.style import chart
+
+    for module in pkgutil.iter_modules(figures.__path__, f"{figures.__name__}."):
+        importlib.import_module(module.name)
+    PIL.Image.preinit()
+    chart(pd.DataFrame(), [{"type": "scatter"}], {}, {}).figure.to_json()
+    gc.freeze()  # Otherwise the collector walks all these modules now and then, in the middle of a page.
+
+
 def serve(target: Path, port: int | None, host: str, allow_reruns: bool) -> None:
     from streamlit.web import cli
 
@@ -42,4 +61,5 @@ def serve(target: Path, port: int | None, host: str, allow_reruns: bool) -> None
             "The dashboard has no password: anyone who can reach this address can read the results.", "yellow"
         )
     os.environ |= {"CONVOLENS_STUDY": str(target.absolute()), "CONVOLENS_ALLOW_RERUNS": str(int(allow_reruns))}
+    _load_figures()
     cli.main(["run", str(ROOT / "app.py"), *server_flags(host, port)], standalone_mode=False)

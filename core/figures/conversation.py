@@ -16,6 +16,7 @@ from core.figures import style
 from core.figures.style import Chart, chart
 
 MOST_POINTS = 600
+MARGIN = {"l": 52, "r": 10, "t": 36, "b": 48, "autoexpand": False}  # Fitting margins to labels draws a figure twice.
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ def _pixel_table(shown: Shown, units: list[str], fields: Array) -> pd.DataFrame:
 def rgb_image(shown: Shown, first_unit: int = 0) -> Chart:
     units, fields = shown.units[first_unit : first_unit + 3], shown.fields()[first_unit : first_unit + 3]
     picture = _picture(as_rgb(fields), shown.emphasis(units), shown.minutes)
-    axis = {"title": "Minute", "constrain": "domain", "showgrid": False, "zeroline": False}
-    return chart(_pixel_table(shown, units, fields), [picture], axis, axis, 420)
+    axis = {"title": "Minute", "constrain": "domain", "showgrid": False, "zeroline": False, "automargin": False}
+    return chart(_pixel_table(shown, units, fields), [picture], axis, axis, 420, margin=MARGIN)
 
 
 def channel_images(shown: Shown, first_unit: int = 0) -> Chart:
@@ -148,9 +149,19 @@ def trace_lines(shown: Shown) -> Chart:
             "domain": [1 - (at + 0.9) / rows, 1 - at / rows],
             "title": {"text": unit},
             "range": [min(trace.values.min(), 0), trace.values.max() * 1.05 or 1],
-            "automargin": True,
+            "automargin": False,
             "nticks": 3,
         }
     table = pd.DataFrame({"minute": minute, **columns, "speech": trace.speaking, "face_lost": trace.lost})
-    x, y = {"title": "Minute", "range": list(shown.minutes)}, {"visible": False, "range": [0, 1]}
-    return chart(table, traces, x, y, max(420, 110 * rows), showlegend=True, plot_bgcolor="rgba(0,0,0,0)", **layout)
+    x, y = {"title": "Minute", "range": list(shown.minutes), "automargin": False}, {"visible": False, "range": [0, 1]}
+    return chart(
+        table,
+        traces,
+        x,
+        y,
+        max(420, 110 * rows),
+        showlegend=True,
+        margin=MARGIN,
+        plot_bgcolor="rgba(0,0,0,0)",
+        **layout,
+    )

@@ -121,19 +121,14 @@ def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, seconds: float) -> Chart:
     colour = effects.groupby(row)["value"].rank(pct=True).fillna(0.5)
     height = (row + (order + 1) // 2 * (order % 2 * 2 - 1) * 0.8 / crowd.clip(lower=12)).to_numpy()
     shade, x = (colour * 4.999).astype(int).to_numpy(), effects["shap"].to_numpy()
-    # Thousands of markers take a browser seconds, so each shade is one path of small diamonds.
-    wide, high = (np.ptp(x) or 1) / 230, 0.085
-    dots = [
-        f"M{a - wide:.4g},{b:.2f}L{a:.4g},{b + high:.2f}L{a + wide:.4g},{b:.2f}L{a:.4g},{b - high:.2f}Z"
-        for a, b in zip(x.tolist(), height.tolist(), strict=True)
-    ]
+    # Thousands of markers take a browser seconds, so each shade is one path of short, thick strokes.
+    wide = (np.ptp(x) or 1) / 330
+    dots = [f"M{a - wide:.4g},{b:.2f}H{a + wide:.4g}" for a, b in zip(x.tolist(), height.tolist(), strict=True)]
     shapes = [
         {
             "type": "path",
             "path": "".join(compress(dots, shade == at)),
-            "fillcolor": tone,
-            "fillrule": "nonzero",
-            "line": {"width": 0},
+            "line": {"width": 4, "color": tone},
         }
         for at, tone in enumerate(SHADES)
         if at in shade
@@ -145,7 +140,7 @@ def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, seconds: float) -> Chart:
             "x": [None],
             "y": [None],
             "name": name,
-            "marker": {"color": tone, "symbol": "diamond"},
+            "marker": {"color": tone, "symbol": "square"},
         }
         for tone, name in SHADES.items()
         if name

@@ -93,7 +93,8 @@ def _filters(source: Source, runs: pd.DataFrame) -> View:
         lambda n: f"{n}: {runs.at[n, 'preset']}, {runs.at[n, 'finished']:%d %b %H:%M}",
     )
     run, columns = runs.loc[run_id], source.ask(Results.feature_columns, run_id)
-    models = source.ask(Results.models, run_id).query("analysis == 'decisions' and variant == 'main'")
+    models = source.ask(Results.models, run_id)
+    models = models[(models["analysis"] == "decisions") & (models["variant"] == "main")]
     everyone = sorted(source.ask(Results.of_run, "recordings", run_id)["decision_group"].dropna().unique())
     group = controls.choose("Decision group", "group", list(dict.fromkeys([*models["decision_group"], *everyone])))
     feature_set = learner = None
