@@ -18,6 +18,7 @@ from core.dynamics.intervals import wilson
 from core.dynamics.splits import TopicSplitter
 from core.dynamics.traces import Trace
 from core.dynamics.views import View
+from core.evaluation import group_differences
 from core.evaluation.metrics import roc_auc
 from core.evaluation.plan import Model, Plan, plan_models
 from core.evaluation.splits import Layout
@@ -66,6 +67,20 @@ def null_pairs(seed: int) -> Outcome:
     return decision_study(rows.assign(decision=shared), behaviour.measured_features(levels, random))
 
 
+def equal_groups(seed: int) -> Outcome:
+    """The same events, with one strong effect that both groups share: the group test should find no difference."""
+    random = np.random.default_rng([6, seed])
+    levels = behaviour.draw_levels(rows := layouts.events(8, 4, 0.3, random), SIGNALS, INTERVALS, random)
+    truth = behaviour.true_score(levels, [Effect(signal="s0", side="partner", intervals=[1, 2], size=2)])
+    table = behaviour.measured_features(levels, random)
+    family = family_of(rows.assign(decision=behaviour.draw_decisions(levels, truth, random)), table)
+    behaviours, values = group_differences.behaviour_means(table, np.arange(len(rows)))
+    groups = [(model.layout, model.labels, model.dependence) for model in family if model.is_main_forest]
+    found = group_differences.contrasts(values, groups, 0, range(100))
+    differences = group_differences.differences(behaviours, layouts.GROUPS, len(family[0].folds), found)
+    return {"verdict": differences["p_adjusted"].min() <= ALPHA}
+
+
 def described_triad(seed: int) -> Array:
     random, corpus = np.random.default_rng([3, seed]), TopicCorpus(planted="nothing", frame_rate=5)
     people = [np.array([corpus.unit(unit, 0, 900, random) for unit in UNITS]) for _ in range(3)]
@@ -105,20 +120,20 @@ def repeated(study: Callable[[int], Outcome], seeds: Sequence[int]) -> str:
     outcomes = pd.DataFrame(joblib.Parallel(-1)(joblib.delayed(study)(seed) for seed in seeds))
     verdicts = int(outcomes.pop("verdict").sum())
     low, high = wilson(verdicts, len(seeds))
-    aucs = ", ".join(f"{name} {values.mean():.3f} ± {values.sem():.3f}" for name, values in outcomes.items())
-    return f"{verdicts} of {len(seeds)} above chance ({verdicts / len(seeds):.1%}; {low:.1%} to {high:.1%}); {aucs}"
+    aucs = "".join(f"; {name} {values.mean():.3f} ± {values.sem():.3f}" for name, values in outcomes.items())
+    return f"{verdicts} of {len(seeds)} above chance ({verdicts / len(seeds):.1%}; {low:.1%} to {high:.1%}){aucs}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", nargs="*", default=["events", "pairs", "triads", "power"])
+    parser.add_argument("what", nargs="*", default=["events", "pairs", "groups", "triads", "power"])
     parser.add_argument("--first-seed", type=int, default=20_000)
     parser.add_argument(
         "--studies", type=int, default=200, help="of each layout; a fifth of it for each cell of the power table"
     )
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.studies)
-    for name, study in (("events", null_events), ("pairs", null_pairs)):
+    for name, study in (("events", null_events), ("pairs", null_pairs), ("groups", equal_groups)):
         if name in options.what:
             print(f"{name}, no effect: {repeated(study, seeds)}", flush=True)
     if "triads" in options.what:

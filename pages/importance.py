@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.figures import importance as figures
 from core.figures import tables
-from core.figures.wording import feature_labels, importance_sentence
+from core.figures.wording import feature_labels, importance_sentence, top_features_caption
 from core.results.queries import Results
 from pages.shared import controls
 from pages.shared.output import say, show, show_table, stop, warn_of_noise
@@ -54,8 +54,7 @@ def top() -> None:
             "Show all minutes and modalities",
             on_click=lambda: controls.remember(modality="all", minutes="", importance="By minute"),
         )
-    chance = " With permuted labels, the top feature stays left of the dashed line 95% of the time."
-    caption = "Whiskers are 95% intervals over folds." + chance * bool(features["chance_high"].count())
+    caption = top_features_caption(features)
     show(figures.top_features(features.nlargest(20, "value"), view.seconds), "top-features", caption)
 
 

@@ -45,9 +45,10 @@ def which_minutes() -> None:
     lines = rows.loc[parts.index].assign(
         series=parts[0].map(names), x=interval_spans(parts[1].astype(int), view.seconds)
     )
+    everything = rows.at[f"until_interval_{parts[1].astype(int).max()}", "value"]
     caption = (
-        f"With all minutes the AUC is {rows.at['main', 'value']:.2f}, and with their order shuffled "
-        f"{rows.at['shuffled', 'value']:.2f}."
+        f"With all minutes the AUC is {everything:.2f}, and with their order shuffled "
+        f"{rows.at['shuffled', 'value']:.2f}. These are refits, so they can differ from the main model as a seed does."
     )
     show(
         performance.line_plot(lines.drop(columns="label"), "Minute", "ROC-AUC, with 95% interval", 0.5),

@@ -63,8 +63,10 @@ def _decisions(settings: dict, versions: dict, models: pd.DataFrame) -> list[str
         else "Missing values were replaced by the training median.",
     ]
     grid = {name: options for name, options in search.items() if isinstance(options, list)}
-    if {"forest", "logistic"} & set(main["learner"]):
-        sentences.append(f"Forests and logistic regressions were fitted by scikit-learn {versions['scikit-learn']}.")
+    if borrowed := [LEARNERS[name] for name in ("forest", "logistic") if name in set(main["learner"])]:
+        sentences.append(
+            f"The final {_joined(borrowed)} models were fitted by scikit-learn {versions['scikit-learn']}."
+        )
     if "multiscale" in set(main["learner"]):
         sentences.append(
             "The multiscale model was linear, with a sparse prior over each behaviour's mean, trend, stretches and "
@@ -90,20 +92,20 @@ def _decisions(settings: dict, versions: dict, models: pd.DataFrame) -> list[str
             )
     unscaled = " (for the multiscale model, on its centred linear score)" * ("multiscale" in set(main["learner"]))
     sentences.append(
-        f"ROC-AUC was computed on the pooled held-out predictions after subtracting each fold's base rate"
+        "ROC-AUC was computed on the pooled held-out predictions after subtracting each fold's base rate"
         f"{unscaled}, with 95% intervals from {settings['statistics']['bootstraps']:,} bootstrap resamples of "
         f"{_joined(list(main['resampled'].unique()))}."
     )
     if decisions["clip_outliers"]:
         sentences.append(f"The outer {decisions['clip_outliers']:.0%} of training values at each end were clipped.")
     if (main["verdict"] != "exploratory").any():
+        family = _joined([LEARNERS[name] for name in ("forest", "multiscale") if name in decisions["learners"]])
         tried = main.loc[main["verdict"] != "exploratory", "permutations"]
         sentences.append(
             "Performance above chance was tested one-sidedly by refitting with fixed settings on at most 10 folds, on "
             "labels permuted so as to keep their dependence within deciders, partners and pairs "
             f"({_joined([str(count) for count in sorted(set(tried))])} permutations; a test stopped once it could "
-            "not pass), "
-            "with Holm's adjustment over every group's forest and multiscale models on all features."
+            f"not pass), with Holm's adjustment over every group's {family} models on all features."
         )
     return [
         *sentences,

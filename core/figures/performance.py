@@ -91,9 +91,8 @@ def dot_plot(table: pd.DataFrame, axis: str, chance: float | None = None) -> Cha
     ]
     shapes = [] if chance is None else [style.rule("x", chance)]
     height = 120 + (18 + 10 * len(series)) * len(labels)
-    return chart(
-        table, traces, {"title": axis}, style.labelled_rows(labels), height, shapes=shapes, showlegend=len(series) > 1
-    )
+    x = {"title": axis} | ({} if chance is None else {"autorangeoptions": {"include": [chance - 0.02, chance + 0.02]}})
+    return chart(table, traces, x, style.labelled_rows(labels), height, shapes=shapes, showlegend=len(series) > 1)
 
 
 def line_plot(table: pd.DataFrame, x: str, y: str, chance: float | None = None) -> Chart:
@@ -106,6 +105,7 @@ def line_plot(table: pd.DataFrame, x: str, y: str, chance: float | None = None) 
             "y": rows["value"].tolist(),
             "name": style.text(name),
             "line": {"color": style.series_colour(at)},
+            "offsetgroup": str(at),
         }
         | (
             {"error_y": style.whiskers(rows) | {"color": style.series_colour(at), "thickness": 0.8}}
@@ -115,4 +115,11 @@ def line_plot(table: pd.DataFrame, x: str, y: str, chance: float | None = None) 
         for at, (name, rows) in enumerate(table.groupby("series", sort=False))
     ]
     shapes = [] if chance is None else [style.rule("y", chance)]
-    return chart(table, traces, {"title": x}, {"title": y}, shapes=shapes, showlegend=True)
+    if "low" not in table or table["x"].dtype.kind in "if":
+        return chart(table, traces, {"title": x}, {"title": y}, shapes=shapes, showlegend=True)
+    # Whiskers at one category stand side by side. Plotly would then start the axis at 0.
+    reach = pd.Series([*table["low"], *table["value"], *table["high"], chance], dtype=float)
+    axis = {"title": y, "range": [reach.min() - 0.03, reach.max() + 0.03]}
+    return chart(
+        table, traces, {"title": x}, axis, shapes=shapes, showlegend=True, scattermode="group", scattergap=0.85
+    )

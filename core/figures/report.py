@@ -26,6 +26,10 @@ def _figure(chart: Chart) -> Part:
     return "html", plotly.io.to_html(figure, CONFIG, include_plotlyjs=False, full_html=False, validate=False)
 
 
+def _side_by_side(*charts: Chart) -> Part:
+    return "html", f'<div class="pair">{"".join(_figure(chart)[1] for chart in charts)}</div>'
+
+
 def _table(frame: pd.DataFrame) -> Part:
     return "html", tables.as_html(frame)
 
@@ -36,13 +40,16 @@ def _decision_model(results: Results, model: pd.Series, seconds: float) -> Itera
     if model["verdict"] != "above_chance":
         yield "note", wording.NOISE
     predictions, features = results.predictions(model_id), results.of_model("importance", model_id)
-    yield _figure(performance.roc_curves(predictions))
-    yield _figure(performance.confusion_matrix(predictions["label"], predictions["predicted"]))
+    yield _side_by_side(
+        performance.roc_curves(predictions),
+        performance.confusion_matrix(predictions["label"], predictions["predicted"]),
+    )
     if features["share"].any():
         shares = results.of_model("interval_shares", model_id)
         yield "p", wording.importance_sentence(features, seconds)
         yield _figure(importance.interval_bars(features, shares[shares["modality"] == "all"], seconds))
         yield _figure(importance.top_features(features.nlargest(15, "value"), seconds))
+        yield "figcaption", wording.top_features_caption(features)
         real, permuted = stability.agreement(results.rankings(model_id, "feature"), stability.TOP)
         yield "p", wording.stability_sentence(real, permuted, stability.TOP, "feature")
         yield _figure(stability_figures.jaccard_distribution(real, permuted))

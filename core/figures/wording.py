@@ -163,3 +163,8 @@ def verdict_sentence(model: pd.Series) -> str:
     if pd.notna(model["control_predicts"]) and model["control_predicts"]:
         sentence += ". Duration and missing data alone predict this outcome, so behaviour may not be the reason"
     return sentence + "."
+
+
+def top_features_caption(features: pd.DataFrame) -> str:
+    chance = " With permuted labels, the top feature stays left of the dashed line 95% of the time."
+    return "Whiskers are 95% intervals over folds." + chance * bool(features["chance_high"].count())

@@ -66,7 +66,7 @@ def show_table(table: pd.DataFrame, name: str, caption: str = "") -> None:
 
 
 def _footer(table: pd.DataFrame, name: str, caption: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", horizontal_alignment="right"):
         if caption:
             st.caption(literal(caption))
         _download(table, name)

@@ -22,6 +22,13 @@ PRESETS = {
     "standard": "Every model and control.",
     "paper": "The papers' protocols; can take hours.",
 }
+ANALYSES_HELP = """
+- **permutation:** the whole pipeline on permuted labels, with chance bands for importance
+- **seeds:** the pipeline with other seeds
+- **minutes:** each minute alone, left out, and the first minutes only
+- **sensitivity:** other interval lengths, thresholds and handling of missing values
+- **groups:** whether a behaviour's effect differs between groups
+"""
 
 
 def launch(folder: StudyFolder, command: str, flags: Sequence[str]) -> None:
@@ -74,7 +81,7 @@ def _form(folder: StudyFolder, preset: str | None) -> None:
             saved.intervals.seconds,
         ),
         "intervals.count": (
-            second.number_input("Intervals", 1, None, saved.intervals.count, placeholder="automatic"),
+            second.number_input("Intervals", 1, None, saved.intervals.count, placeholder="auto"),
             saved.intervals.count,
         ),
         "seed": (third.number_input("Seed", 0, 2**32 - 1, saved.seed), saved.seed),
@@ -85,7 +92,9 @@ def _form(folder: StudyFolder, preset: str | None) -> None:
     ]
     if (step := st.selectbox("Steps", ["all", "features", "decisions", "topics"])) != "all":
         flags.append(f"--only={step}")
-    analyses = st.pills("Extra analyses", ANALYSES, selection_mode="multi", default=saved.analyses.run)
+    analyses = st.pills(
+        "Extra analyses", ANALYSES, selection_mode="multi", default=saved.analyses.run, help=ANALYSES_HELP
+    )
     if analyses != saved.analyses.run:
         flags.append(f"--set=analyses.run={json.dumps(analyses)}")
     _estimate(folder, flags)

@@ -29,6 +29,7 @@ STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 2.6rem 2.5rem 3rem; }
 [data-testid="stHeader"] { background: none; height: 2.4rem; min-height: 0; }
 [data-testid="stSidebarHeader"] { height: 1.5rem; margin-bottom: 0; }
+[data-testid="stPageLink"] { padding: 0.2rem 0; }
 .short-table { max-height: 38rem; overflow: auto; }
 .short-table table { width: 100%; border-collapse: collapse; font-size: 0.9rem; font-variant-numeric: tabular-nums; }
 .short-table :is(th, td) { padding: 0.3rem 0.6rem; text-align: left; border-bottom: 1px solid #8884; }

@@ -41,7 +41,8 @@ def gadf_viewer(view: View, first: tuple[str, str], second: tuple[str, str] | No
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         parts = ["Images", "Traces"] if second else ["Image and traces", "Each channel"]
         part = controls.switch("Show", "show", parts, hide_label=True)
-        masked = controls.toggle("Mask speech", "mask", True, disabled=all(trace.speech is None for trace in traces))
+        maskable = any(trace.speech is not None for trace in traces)
+        masked = controls.toggle("Mask speech", "mask", maskable, disabled=not maskable)
         overlay = controls.toggle("Overlay saliency", "saliency", disabled=all(one.empty for one in saliency))
         seen = (0, edges.index(span)) if len(saliency[0]) and span in edges else None  # What the model saw.
         low, high = controls.span("Time window (minutes)", "window", edges, clock, seen)
