@@ -28,6 +28,7 @@ FORMS = {
     "audacity.txt": "1.500000\t3.000000\tAnn: Hello there\n\\\t100.0\t200.0\n62.250000\t63.000000\tBo Li: こんにちは\n",
     "elan.txt": "Bo Li\t\t00:01:02.250\t62.25\t00:01:03.000\t63.0\tこんにちは\nAnn\t\t00:00:01.500\t1.5\t00:00:03.000\t3.0\tHello there\n",
     "elan_ms.txt": "Ann\t1\t1500\t3000\t1500\tHello there\nBo Li\t2\t62250\t63000\t750\tこんにちは\n",
+    "spaced.txt": "Ann\t1\t1 500\t3 000\t1 500\tHello there\nBo Li\t2\t62 250\t63 000\t750\tこんにちは\n",
     "resaved.csv": 'Talk 1;;\n"Ann";;"1,5";"3";"Hello there"\nBo Li;;62,25;63,0;こんにちは\n',
     "clock.csv": "Talk 1\n\nStart Time;End Time;Speaker;Text\n0:01,5;0:03;Ann;Hello there\n00:01:02.25;1:03;Bo Li;こんにちは\n",
     "ms.tsv": "speaker\tstart_ms\tend_ms\ttext\nAnn\t1500\t3000\tHello there\nBo Li\t62250\t63000\tこんにちは\n",
@@ -60,6 +61,11 @@ def test_elan_tiers_are_found_by_their_participant(tmp_path):
 
 def test_whispers_tsv_is_in_milliseconds(tmp_path):
     assert plain(write(tmp_path, "a.tsv", "start\tend\ttext\n1500\t3000\tHi\n")) == [(1.5, 3, "", "Hi")]
+
+
+def test_times_that_could_have_thousands_separators_are_refused(tmp_path):
+    with pytest.raises(InputError, match="thousands"):
+        read_transcript(write(tmp_path, "a.txt", "Ann\t\t0\t750\tHello\nBo\t\t1,500\t3,000\tYes\n"))
 
 
 def test_a_stray_colon_is_no_speaker(tmp_path):

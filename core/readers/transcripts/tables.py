@@ -17,6 +17,7 @@ START = re.compile(rf"(?:start|begin|onset|from|tmin|開始){UNIT}")
 END = re.compile(rf"(?:end|stop|offset|to|tmax|終了){UNIT}")
 SPEAKER = ("speaker", "speaker_id", "speaker_name", "tier", "participant", "person", "who", "name", "話者")
 TEXT = ("text", "utterance", "transcript", "transcription", "annotation", "content", "words", "label", "発話")
+SPACED_THOUSANDS = re.compile(r"\d{1,3}([\s'’]\d{3})+")
 
 
 def read_any_table(path: Path) -> list[Utterance]:
@@ -56,6 +57,7 @@ def _timed_rows(text: str, separator: str) -> dict[int, list[str]]:
     for number, line in enumerate(text.split("\n"), start=1):
         raw = line.split("\t") if separator == "\t" else next(csv.reader([line], delimiter=separator), [])
         cells = [re.sub(r'^"(.*)"$', r"\1", cell.strip()) for cell in raw]
+        cells[1:-1] = [re.sub(r"\D", "", cell) if SPACED_THOUSANDS.fullmatch(cell) else cell for cell in cells[1:-1]]
         # Audacity's frequency ranges start with a backslash, and ELAN's notes on the file with a hash.
         if any(cells) and not cells[0].startswith(("\\", "#")) and (rows or sum(map(_is_time, cells)) >= 2):
             rows[number] = cells
@@ -77,6 +79,8 @@ def _without_header(path: Path) -> list[Utterance]:
     if layout is None:
         return []
     start, end, per_second, text = layout
+    if not audacity:
+        _refuse_thousands_marks(path, [cell for row in rows for cell in row[start : start + 1] + row[end : end + 1]])
     utterances = []
     for number, row in lines.items():
         label = row[text] if text < len(row) else ""
@@ -91,6 +95,17 @@ def _without_header(path: Path) -> list[Utterance]:
         else:
             utterances.append(Utterance(*times, row[0], label, row[1] if start > 1 else ""))
     return split_speaker_names(utterances)
+
+
+def _refuse_thousands_marks(path: Path, times: list[str]) -> None:
+    """`750` beside `1,500` is either 750 s beside 1.5 s, or milliseconds."""
+    marked = [cell for cell in times if not cell.isdecimal()]
+    plain = [cell for cell in times if re.fullmatch(r"\d{3}", cell)]
+    if marked and plain and all(re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", cell) for cell in marked):
+        raise InputError(
+            f"{path.name}: the times '{plain[0]}' and '{marked[0]}' could be seconds, or milliseconds with a thousands "
+            "separator. Export the file from ELAN again, or remove the separators."
+        )
 
 
 def _elan_layout(rows: list[list[str]]) -> tuple[int, int, int, int] | None:
