@@ -70,7 +70,7 @@ def one_study(scenario: str, seed: int, preset: str) -> list[dict[str, object]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS))
-    parser.add_argument("--seeds", type=int, nargs=2, default=(2000, 2008), metavar=("FROM", "BELOW"))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(2000, 2006), metavar=("FROM", "BELOW"))
     parser.add_argument("--preset", default="standard")
     options = parser.parse_args()
     for name in options.scenarios:
