@@ -17,7 +17,7 @@ from pipelines.workers import Mapper, Task
 
 TEST_FOLDS = 10
 PERMUTATIONS_PER_TASK = 11
-FORESTS_PER_TASK = 4  # A forest's permutations share little work, and short tasks keep every core busy.
+FORESTS_PER_TASK = 6  # A forest's permutations share little work, and short tasks keep every core busy.
 
 
 def judge(plan: Plan, chosen: list[Model], settings: Settings, workers: Mapper) -> dict[Model, verdict.Judgement]:

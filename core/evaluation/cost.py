@@ -29,4 +29,4 @@ def search_seconds(rows: int, features: int, grid: Sequence[Forest]) -> float:
 
 def final_fit_seconds(rows: int, features: int, forest: Forest) -> float:
     """scikit-learn and shap."""
-    return 0.0015 * forest.n_estimators + 2.8e-8 * _tree_work(rows, features, forest)
+    return 0.0015 * forest.n_estimators + 6e-8 * rows * features + 2.8e-8 * _tree_work(rows, features, forest)

@@ -17,7 +17,7 @@ import numpy as np
 from numba import njit
 
 from core.arrays import Array
-from core.evaluation.lanes import LANES, as_bits, as_float, filled, load, maximum, ones, store
+from core.evaluation.lanes import LANES, as_bits, as_float, below, filled, load, maximum, ones, store
 
 LEAF, FEATURES, DEPTH, SPLIT = range(4)  # The columns of a table of settings.
 NO_SPLIT = -1
@@ -99,11 +99,13 @@ def _slots_by_counting(ranks: Array, features: Array, rows: Array, packed: Array
         first, second = ranks[features[lane]], ranks[features[min(lane + 1, len(features) - 1)]]
         for at, row in enumerate(rows):
             own[np.uint32(at * LANES + lane)], own[np.uint32(at * LANES + lane + 1)] = first[row], second[row]
-    for at in range(count):
-        rank, slot = load(own, at), filled(np.int16(0))
+    for at in range(0, count, 2):
+        rank, next_rank = load(own, at), load(own, at + 1)
+        slot = next_slot = filled(np.int16(0))
         for other in range(count):
-            slot = slot - ((load(own, other) - rank) >> 15)
+            slot, next_slot = slot - below(load(own, other), rank), next_slot - below(load(own, other), next_rank)
         store(own, count + at, slot)
+        store(own, count + at + 1, next_slot)
     for at, row in enumerate(rows):
         value = packed[row]
         for lane in range(LANES):
@@ -116,7 +118,7 @@ def _fill_slots(
 ) -> int:
     """Add each row to `table[slot * LANES + lane]`, in the order of that lane's feature. Returns the slots used."""
     size, count = ranks.shape[1], len(rows)
-    small = count * count <= 12 * min(size, 600)
+    small = count * count <= 20 * min(size, 600)
     large = not small and 6 * count > size
     slots = size if large else count
     table[: slots * LANES] = 0
@@ -201,14 +203,14 @@ def _threshold(values: Array, ranks: Array, rows: Array, left: int, at_rank: Arr
     at_rank[: len(ranks)] = 0
     for row in rows:
         at_rank[ranks[row]] += 1
-    last, below, above = -1, -np.inf, np.inf
+    last, lower, upper = -1, -np.inf, np.inf
     while left > 0:
         last += 1
         left -= at_rank[last]
     for row in rows:
-        below = max(below, values[row] if ranks[row] <= last else -np.inf)
-        above = min(above, np.inf if ranks[row] <= last else values[row])
-    return below / 2 + above / 2
+        lower = max(lower, values[row] if ranks[row] <= last else -np.inf)
+        upper = min(upper, np.inf if ranks[row] <= last else values[row])
+    return lower / 2 + upper / 2
 
 
 @allocating
@@ -241,7 +243,7 @@ def grow(
     """
     size, count = ranks.shape[1], len(settings)
     pool, table = np.arange(len(ranks), dtype=np.uint32), np.zeros(size * LANES, samples.dtype)
-    own, gains = np.zeros(2 * size * LANES, np.int16), np.empty((size + 1) * LANES, samples.dtype)
+    own, gains = np.zeros((2 * size + 1) * LANES, np.int16), np.empty((size + 1) * LANES, samples.dtype)
     scratch = (pool, pool.copy(), table, own, np.zeros(size // 64 + 1, np.uint64), gains, np.empty(count, np.int64))
     wanted, choice, used = np.empty((count, 3), np.int64), np.empty(count, np.int64), len(samples)
     for tree, packed in enumerate(samples):

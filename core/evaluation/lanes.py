@@ -1,6 +1,6 @@
 """Sixteen numbers at once, for numba code. LLVM turns these into whatever vector instructions the processor has.
 
-`load` gives a row of lanes, which supports `+ - * / & | >>` with lanes or a scalar on the right.
+`load` gives a row of lanes, which supports `+ - * / & |` with lanes or a scalar on the right.
 """
 
 import operator
@@ -18,7 +18,6 @@ INSTRUCTIONS = {  # For integers, and for floats.
     operator.truediv: ("sdiv", "fdiv"),
     operator.and_: ("and_",),
     operator.or_: ("or_",),
-    operator.rshift: ("ashr",),
 }
 vectorised: Any = intrinsic
 
@@ -88,6 +87,12 @@ def as_bits(typing: Any, floats: Any, like: Any) -> Any:
 @vectorised
 def maximum(typing: Any, one: Any, other: Any) -> Any:
     return one(one, one), lambda c, b, _, a: b.select(b.icmp_signed(">", *a), *a)
+
+
+@vectorised
+def below(typing: Any, one: Any, other: Any) -> Any:
+    """-1 in the lanes where `one` is lower, and 0 in the others."""
+    return one(one, one), lambda c, b, _, a: b.sext(b.icmp_signed("<", *a), a[0].type)
 
 
 @vectorised
