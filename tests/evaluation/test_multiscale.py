@@ -12,6 +12,7 @@ from core.evaluation.plan import plan_models
 from core.evaluation.ranks import Presorted
 from core.evaluation.splits import Fold
 from core.features.pseudo_pairs import against_pseudo_pairs, strangers
+from core.simulation import behaviour, layouts
 from core.study.settings import Effect
 from core.study.settings_file import load_settings
 from pipelines.fitting import Fitter
@@ -57,6 +58,20 @@ def test_its_shap_value_is_the_effect_of_replacing_one_feature_by_the_background
     assert held.shap[row, column] / held.shap_factor[row] == pytest.approx(
         logit(held.probability[row]) - np.mean(log_odds), abs=1e-5
     )
+
+
+def test_its_score_leaves_out_the_slope_that_lowers_a_small_studys_auc():
+    gaps = []
+    for seed in range(8):
+        random, rows = np.random.default_rng(seed), layouts.circles(20, 2)
+        levels = behaviour.draw_levels(rows, [("visual", "s0"), ("visual", "s1")], 3, random)
+        features = behaviour.measured_features(levels, random)
+        rows = rows.assign(decision=np.repeat(random.permutation(20) % 2, 2).astype(float))
+        held = Fitter(SETTINGS, InProcess()).fit(plan_models(rows, features, features, SETTINGS).models[0])
+        slope = ((logit(held.probability) - logit(held.base_rate)) / held.score).reshape(20, 2)
+        np.testing.assert_allclose(slope[:, 0], slope[:, 1], rtol=1e-4)
+        gaps.append(roc_auc(held.labels, held.score) - roc_auc(held.labels, held.probability - held.base_rate))
+    assert np.mean(gaps) > 0.02
 
 
 def test_within_person_auc_is_blind_to_who_says_yes():
