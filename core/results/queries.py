@@ -21,11 +21,15 @@ def _numbers(positions: Sequence[int]) -> str:
     return f"({', '.join(str(int(one)) for one in positions)})"
 
 
-def _lists(connection: DuckDBPyConnection, column: str, source: str, key: object, positions: Sequence[int]) -> Array:
-    """Feature x row, in the order of `positions`."""
-    sql = f"SELECT position, {column} FROM {source} = ? AND position IN {_numbers(positions)}"
-    found = connection.execute(sql, [key]).fetchnumpy()
-    by_position = dict(zip(found["position"].tolist(), found[column], strict=True))
+def _feature_lists(positions: Sequence[int]) -> str:
+    """The offset keeps other conditions out of this query, which then uses the index."""
+    return f"(FROM feature_lists WHERE position IN {_numbers(positions)} OFFSET 0)"
+
+
+def _matrix(lists: DuckDBPyConnection, positions: Sequence[int]) -> Array:
+    """Rows of a position and a list, as feature x row in the order of `positions`."""
+    found, cells = lists.fetchnumpy().values()
+    by_position = dict(zip(found.tolist(), cells, strict=True))
     return np.array([np.ma.filled(by_position[one], np.nan) for one in positions])
 
 
@@ -98,8 +102,10 @@ class Results:
                    WHERE model_id = ? AND feature_table = ? ORDER BY hash(conversation, participant) LIMIT ?""",
                 [int(model_id), key, MOST_POINTS],
             ).df()
-            values = _lists(connection, "cells", "feature_lists WHERE feature_table", key, columns)
-            shap = _lists(connection, "shap", "shap_lists WHERE model_id", int(model_id), sorted(positions))
+            sql = f"SELECT position, cells FROM {_feature_lists(columns)} WHERE feature_table = ?"
+            values = _matrix(connection.execute(sql, [key]), columns)
+            sql = f"SELECT position, shap FROM shap_lists WHERE model_id = ? AND position IN {_numbers(positions)}"
+            shap = _matrix(connection.execute(sql, [int(model_id)]), sorted(positions))
         return (
             rows.loc[np.tile(rows.index, len(positions)), ["conversation", "participant"]]
             .assign(
@@ -114,7 +120,7 @@ class Results:
         """Each person's value of these features."""
         return self._query(
             f"""SELECT participant, position, cells[place + 1] AS value
-                FROM (FROM feature_lists WHERE position IN {_numbers(positions)})
+                FROM {_feature_lists(positions)}
                 JOIN feature_rows USING (feature_table) JOIN runs USING (feature_table)
                 WHERE run_id = ? AND conversation = ? ORDER BY place, position""",
             run_id,

@@ -42,6 +42,7 @@ CREATE TABLE feature_columns (
 );
 CREATE TABLE feature_rows (feature_table VARCHAR NOT NULL, conversation VARCHAR, participant VARCHAR, place INTEGER);
 CREATE TABLE feature_lists (feature_table VARCHAR NOT NULL, position INTEGER, cells DOUBLE[]);
+CREATE INDEX feature_lists_by_position ON feature_lists (position);
 
 CREATE VIEW features AS
 SELECT run_id, conversation, participant, interval_index, modality, side, name, value
