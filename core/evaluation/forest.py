@@ -30,7 +30,7 @@ class Forest:
     def fit(self, values: Array, labels: Array, seed: int) -> "RandomForestClassifier":
         from sklearn.ensemble import RandomForestClassifier
 
-        settings = asdict(self) | {"max_samples": None if self.draws(len(labels)) == len(labels) else self.max_samples}
+        settings = asdict(self) | {"max_samples": self.draws(len(labels))}
         return RandomForestClassifier(**settings, random_state=seed).fit(values, labels)
 
     def draws(self, rows: int) -> int:
