@@ -29,7 +29,7 @@ class Predictions:
     @classmethod
     def from_result(cls, result: CVEstimates, settings: Settings) -> "Predictions":
         data = result.data
-        by_training = [data.outcome.baselines(data.labels[fold.train]) for fold in data.trainings]
+        by_training = [data.scoring.baselines(data.labels[fold.train]) for fold in data.trainings]
         baselines = {name: np.array([guesses[name] for guesses in by_training]) for name in by_training[0]}
         return cls(
             rows=data.graph.rows[result.positions],

@@ -20,6 +20,10 @@ class Scoring(ABC):
     """Everything that the evaluation has to know about the labels. Higher is better throughout."""
 
     @abstractmethod
+    def baselines(self, training_labels: Array) -> dict[str, float]:
+        """What each baseline predicts from these labels."""
+
+    @abstractmethod
     def primary_metric(self, labels: Array, scores: Array) -> float:
         """What the verdict tests, from pooled scores."""
 
@@ -49,6 +53,10 @@ class Scoring(ABC):
 @dataclass(frozen=True)
 class YesNoScoring(Scoring):
     outcome: YesNoOutcome
+
+    def baselines(self, training_labels: Array) -> dict[str, float]:
+        yes_rate = float(training_labels.mean())
+        return {"class_proportion": yes_rate, "majority": float(yes_rate > 0.5)}
 
     def primary_metric(self, labels: Array, scores: Array) -> float:
         return metrics.roc_auc(labels, scores)
@@ -81,14 +89,14 @@ class YesNoScoring(Scoring):
 
     def learning_curve_metrics(self, labels: Array, held_out: Estimates, bootstrap: Bootstrap) -> pd.DataFrame:
         pooled = self._pooled(labels, held_out, bootstrap)
-        return pooled[pooled["metric"].isin([self.outcome.primary_metric, "weighted_f1"])]
+        return pooled[pooled["metric"].isin(["roc_auc", "weighted_f1"])]
 
     def _pooled(self, labels: Array, held_out: Estimates, bootstrap: Bootstrap) -> pd.DataFrame:
         return metrics.evaluate(
             labels,
             self.outcome.predictions(held_out.estimate),
             held_out.score,
-            self.outcome.class_names,
+            list(self.outcome.class_names),
             bootstrap.units,
             bootstrap.resamples,
             bootstrap.seed,

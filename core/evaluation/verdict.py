@@ -14,6 +14,7 @@ from convolens.core.execution import Executor, Result
 ALPHA = 0.05
 PERMUTATIONS_PER_TASK = 11
 FEWEST_MATCHES = 10  # A test that stopped after fewer would have too rough a p-value.
+FEWEST_FOR_HEADLINE = 39  # Permutations, whose mean and spread give the chance level and the interval.
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Judgement:
     test: PermutationTest | None = None
     p_adjusted: float | None = None
     control_predicts: bool | None = None
+    family: str | None = None
+    family_size: int | None = None
 
     @property
     def verdict(self) -> str:
@@ -43,22 +46,25 @@ def permutations_needed(requested: int, family_size: int) -> int:
     return max(requested, round(2 * family_size / ALPHA) - 1)
 
 
-def permutation_test(statistics: Callable[[range], Array], permutations: int) -> PermutationTest:
+def permutation_test(statistics: Callable[[range], Array], permutations: int, fewest: int = 0) -> PermutationTest:
     """`statistics` gives one value per number: number 0 is the real labels, and every other is a permutation.
 
     The test stops once so many permutations have matched the real value that it cannot pass any more. The p-value is
-    then that count over the permutations tried (Besag and Clifford's sequential p-value).
+    then that count over the permutations tried (Besag and Clifford's sequential p-value). It does not stop before
+    the `fewest` permutations.
     """
     matches_to_stop = max(FEWEST_MATCHES, int(ALPHA * (permutations + 1)) + 1)
     values = np.empty(0)
     while len(values) <= permutations:
-        doubled = max(2 * len(values), 2 * matches_to_stop + 2)
+        doubled = max(2 * len(values), 2 * matches_to_stop + 2, fewest + 1)
         next_numbers = range(len(values), min(doubled, permutations + 1))
         values = np.concatenate([values, statistics(next_numbers)])
         is_lower = values[1:] < values[0] - ROUNDING
         matched = np.flatnonzero(~is_lower)  # A NaN counts as a match, so it cannot make a test pass.
         if len(matched) >= matches_to_stop:
             tried = matched[matches_to_stop - 1] + 1
+            if tried < fewest:
+                return PermutationTest(values[0], values[1 : fewest + 1], ((matched < fewest).sum() + 1) / (fewest + 1))
             return PermutationTest(values[0], values[1 : tried + 1], matches_to_stop / tried)
     return PermutationTest(values[0], values[1:], (len(matched) + 1) / (permutations + 1))
 
@@ -83,6 +89,7 @@ def run_test(
     permutations: int,
     executor: Executor,
     per_task: int = PERMUTATIONS_PER_TASK,
+    fewest: int = 0,
 ) -> PermutationTest:
     """A permutation test in parallel. `task(*shared, numbers)` gives the statistic of each numbered permutation."""
     step = f"Permutation test ({title})"
@@ -91,7 +98,7 @@ def run_test(
     def statistics(numbers: range) -> Array:
         return np.concatenate(in_batches(step, task, shared, numbers, executor, per_task))
 
-    test = permutation_test(statistics, permutations)
+    test = permutation_test(statistics, permutations, fewest)
     executor.say(f"{step}: {len(test.null):,} permutations in {time.monotonic() - began:.1f} s.")
     return test
 

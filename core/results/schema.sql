@@ -7,7 +7,7 @@ CREATE TABLE runs (
     simulated BOOLEAN, log VARCHAR, feature_table VARCHAR, trace_table VARCHAR
 );
 CREATE TABLE inputs (run_id INTEGER NOT NULL, file VARCHAR, bytes BIGINT, sha256 VARCHAR);
-CREATE TABLE notes (run_id INTEGER NOT NULL, step VARCHAR, decision_group VARCHAR, message VARCHAR);
+CREATE TABLE notes (run_id INTEGER NOT NULL, step VARCHAR, decision_group VARCHAR, message VARCHAR, outcome VARCHAR);
 CREATE TABLE exclusions (
     run_id INTEGER NOT NULL, step VARCHAR, conversation VARCHAR, participant VARCHAR, file VARCHAR, reason VARCHAR,
     part VARCHAR, item VARCHAR, seconds DOUBLE
@@ -23,6 +23,10 @@ CREATE TABLE learners (run_id INTEGER NOT NULL, learner VARCHAR, label VARCHAR, 
 CREATE TABLE recordings (
     run_id INTEGER NOT NULL, conversation VARCHAR, participant VARCHAR, decision_group VARCHAR, decision VARCHAR,
     topic VARCHAR, cluster VARCHAR, duration DOUBLE, transcript_source VARCHAR
+);
+CREATE TABLE observations (
+    run_id INTEGER NOT NULL, outcome VARCHAR, kind VARCHAR, conversation VARCHAR, participant VARCHAR, label VARCHAR,
+    observed DOUBLE
 );
 CREATE TABLE coverage (
     run_id INTEGER NOT NULL, conversation VARCHAR, participant VARCHAR, interval_index INTEGER, modality VARCHAR,
@@ -44,7 +48,8 @@ CREATE TABLE synchrony (
 );
 CREATE TABLE group_differences (
     run_id INTEGER NOT NULL, group_a VARCHAR, group_b VARCHAR, modality VARCHAR, side VARCHAR, name VARCHAR,
-    effect_a DOUBLE, effect_b DOUBLE, difference DOUBLE, low DOUBLE, high DOUBLE, p_value DOUBLE, p_adjusted DOUBLE
+    effect_a DOUBLE, effect_b DOUBLE, difference DOUBLE, low DOUBLE, high DOUBLE, p_value DOUBLE, p_adjusted DOUBLE,
+    outcome VARCHAR, class VARCHAR
 );
 
 -- Features are stored once under a hash of their content, as one list per feature, in the order of `feature_rows`.
@@ -67,21 +72,28 @@ CREATE TABLE models (
     run_id INTEGER NOT NULL, model_id INTEGER NOT NULL, analysis VARCHAR, decision_group VARCHAR, feature_set VARCHAR,
     learner VARCHAR, variant VARCHAR, verdict VARCHAR, p_value DOUBLE, p_adjusted DOUBLE, test_auc DOUBLE,
     permutations INTEGER, control_predicts BOOLEAN, n_rows INTEGER, n_features INTEGER, resampled VARCHAR,
-    pipeline_auc DOUBLE, pipeline_p DOUBLE, outcome VARCHAR, role VARCHAR, parameters VARCHAR
+    pipeline_auc DOUBLE, pipeline_p DOUBLE, outcome VARCHAR, role VARCHAR, parameters VARCHAR, kind VARCHAR,
+    level VARCHAR, metric VARCHAR, chance DOUBLE, test_value DOUBLE, pipeline_value DOUBLE, family VARCHAR,
+    family_size INTEGER, covariates VARCHAR[], confounds VARCHAR[]
 );
-CREATE TABLE permutations (model_id INTEGER NOT NULL, test VARCHAR, number INTEGER, roc_auc DOUBLE);
+CREATE TABLE permutations (model_id INTEGER NOT NULL, test VARCHAR, number INTEGER, roc_auc DOUBLE, value DOUBLE);
+CREATE TABLE test_scores (
+    model_id INTEGER NOT NULL, fold INTEGER, conversation VARCHAR, participant VARCHAR, label VARCHAR, observed DOUBLE,
+    class VARCHAR, score DOUBLE, weight DOUBLE, stratum INTEGER
+);
 CREATE TABLE metrics (model_id INTEGER NOT NULL, metric VARCHAR, value DOUBLE, low DOUBLE, high DOUBLE);
 CREATE TABLE predictions (
     model_id INTEGER NOT NULL, fold INTEGER, conversation VARCHAR, participant VARCHAR, label VARCHAR,
     predicted VARCHAR, probability DOUBLE, base_value DOUBLE, base_rate DOUBLE, score DOUBLE, shap_factor DOUBLE,
-    class_probabilities MAP(VARCHAR, DOUBLE)
+    class_probabilities MAP(VARCHAR, DOUBLE), observed DOUBLE, estimate DOUBLE
 );
 
 CREATE VIEW confusion AS SELECT model_id, label, predicted, count(*) AS n FROM predictions GROUP BY ALL;
 
 CREATE TABLE comparisons (
     model_id INTEGER NOT NULL, against VARCHAR, n_rows INTEGER, weighted_f1 DOUBLE, other DOUBLE, other_low DOUBLE,
-    other_high DOUBLE, difference DOUBLE, low DOUBLE, high DOUBLE, p_value DOUBLE, p_adjusted DOUBLE
+    other_high DOUBLE, difference DOUBLE, low DOUBLE, high DOUBLE, p_value DOUBLE, p_adjusted DOUBLE, metric VARCHAR,
+    value DOUBLE
 );
 CREATE TABLE learning_curve (
     model_id INTEGER NOT NULL, share DOUBLE, n_train DOUBLE, metric VARCHAR, value DOUBLE, low DOUBLE, high DOUBLE
@@ -89,10 +101,11 @@ CREATE TABLE learning_curve (
 CREATE TABLE fold_settings (
     model_id INTEGER NOT NULL, fold INTEGER, n_estimators INTEGER, max_depth INTEGER, min_samples_split INTEGER,
     min_samples_leaf INTEGER, max_features VARCHAR, class_weight VARCHAR, inner_f1 DOUBLE, n_features INTEGER,
-    hyperparameters VARCHAR
+    hyperparameters VARCHAR, inner_score DOUBLE
 );
 CREATE TABLE removal_path (
-    model_id INTEGER NOT NULL, fold INTEGER, step INTEGER, n_features INTEGER, weighted_f1 DOUBLE, chosen BOOLEAN
+    model_id INTEGER NOT NULL, fold INTEGER, step INTEGER, n_features INTEGER, weighted_f1 DOUBLE, chosen BOOLEAN,
+    inner_score DOUBLE
 );
 
 -- A fold lists the few rows that it leaves out, not the many that it trains on.

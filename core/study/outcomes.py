@@ -1,110 +1,224 @@
 """What is predicted. Each kind of outcome is a subclass of `Outcome`; `evaluation/scoring.py` has its metrics."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
 
 from convolens.core.arrays import Array
 from convolens.core.errors import counted
-from convolens.core.study.columns import Column
-from convolens.core.study.decisions import CodedDecisions, code_decisions
-from convolens.core.study.settings import Settings
+
+Level = Literal["person", "conversation"]
+
+FEWEST_PEOPLE = 4
+FEWEST_ROWS = 10
+FEWEST_OF_A_CLASS = 3
 
 
 @dataclass(frozen=True)
 class Outcome(ABC):
-    """`name` is its column among the study's rows, and `noun` is what one observation of it is called.
+    """Something that was observed of each person in a conversation, or of each conversation as a whole.
 
     A label is an observed value as the learners get it. An estimate is what a model gives for a row, and a prediction
     is the label that the estimate stands for.
+
+    Attributes
+    ----------
+    name
+        In `study.toml`, on the command line and in the results.
+    noun
+        What one observation of it is called.
     """
 
     name: str
-    noun: str
+    noun: str = "observation"
+    level: Level = "person"
 
     kind: ClassVar[str]
-    primary_metric: ClassVar[str]
+    is_number: ClassVar[bool] = False
 
     @property
-    def identity(self) -> tuple[object, ...]:
-        """What a cache has to know of this outcome."""
-        return self.kind, self.name
+    def column(self) -> str:
+        """Where `Study.rows` has it. The prefix keeps an outcome apart from a column such as `group`."""
+        return self.name if self.name in ("decision", "topic") else f"outcome:{self.name}"
 
     def observed(self, rows: pd.DataFrame) -> pd.Series:
         """Whether each row has a value."""
-        return rows[self.name].notna()
+        return rows[self.column].notna()
 
     def counted(self, number: int) -> str:
         return counted(number, self.noun)
 
-    @abstractmethod
-    def code(self, column: Column, settings: Settings) -> CodedDecisions:
-        """The user's answers as labels. Answers that cannot be coded raise an `InputError`."""
+    def among(self, rows: pd.DataFrame) -> Self:
+        """The outcome as a model of these rows sees it."""
+        return self
+
+    def too_small(self, labels: Array, people: int) -> str | None:
+        """Why no model can be fitted to these labels, if none can."""
+        if people >= FEWEST_PEOPLE and len(labels) >= FEWEST_ROWS and self._varies_enough(labels):
+            return None
+        return (
+            f"Too small to model: {self._tally(labels)} from {counted(people, 'person', 'people')}. A model needs "
+            f"{self.counted(FEWEST_ROWS)} from {FEWEST_PEOPLE} people, {self._least_variety()}."
+        )
 
     @abstractmethod
     def labels(self, rows: pd.DataFrame) -> Array:
         """Of rows in which it was observed."""
 
     @abstractmethod
+    def as_numbers(self, labels: Array) -> Array:
+        """Row x column: what goes up and down with the labels, for correlations and for removing covariates."""
+
+    @abstractmethod
     def predictions(self, estimates: Array) -> Array:
-        """Estimates, in an array of any shape, as labels."""
+        """Estimates as labels. Any leading axes are kept."""
 
     @abstractmethod
-    def baselines(self, training_labels: Array) -> dict[str, float]:
-        """What each baseline predicts from these labels, on the scale of the estimates."""
+    def label_columns(self, labels: Array) -> dict[str, Array]:
+        """The labels as `label` or `observed`, which are columns of the results."""
 
     @abstractmethod
-    def too_small(self, labels: Array, people: int) -> str | None:
-        """Why no model can be fitted to these labels, if none can."""
+    def estimate_columns(self, estimates: Array) -> dict[str, Array | list[dict[str, float]]]:
+        """The estimates as columns of the `predictions` table."""
 
     @abstractmethod
-    def prediction_columns(self, labels: Array, estimates: Array) -> dict[str, Array]:
-        """Both, as columns of the `predictions` table."""
+    def _varies_enough(self, labels: Array) -> bool: ...
+
+    @abstractmethod
+    def _tally(self, labels: Array) -> str: ...
+
+    @abstractmethod
+    def _least_variety(self) -> str: ...
 
 
 @dataclass(frozen=True)
 class YesNoOutcome(Outcome):
-    """Labels are 0 for no and 1 for yes, and an estimate is the probability of a yes."""
+    """Its column and its labels hold 0 for no and 1 for yes. An estimate is the probability of a yes."""
 
     kind = "yes_no"
-    primary_metric = "roc_auc"
-    class_names: ClassVar[list[str]] = ["no", "yes"]
-
-    FEWEST_PEOPLE: ClassVar[int] = 4
-    FEWEST_ROWS: ClassVar[int] = 10
-    FEWEST_OF_A_CLASS: ClassVar[int] = 3
-
-    def code(self, column: Column, settings: Settings) -> CodedDecisions:
-        return code_decisions(column, settings.decisions, settings.missing_values)
+    class_names: ClassVar[tuple[str, ...]] = ("no", "yes")
 
     def labels(self, rows: pd.DataFrame) -> Array:
-        return rows[self.name].to_numpy(int)
+        return rows[self.column].to_numpy(int)
+
+    def as_numbers(self, labels: Array) -> Array:
+        return np.eye(2)[labels]
 
     def predictions(self, estimates: Array) -> Array:
         return (estimates > 0.5).astype(np.int8)
 
-    def baselines(self, training_labels: Array) -> dict[str, float]:
-        """Guessing at the yes-rate, and always giving the more common answer."""
-        yes_rate = float(training_labels.mean())
-        return {"class_proportion": yes_rate, "majority": float(yes_rate > 0.5)}
+    def label_columns(self, labels: Array) -> dict[str, Array]:
+        return {"label": np.array(self.class_names)[labels]}
 
-    def too_small(self, labels: Array, people: int) -> str | None:
-        yes = int(labels.sum())
-        no = len(labels) - yes
-        if people >= self.FEWEST_PEOPLE and yes + no >= self.FEWEST_ROWS and min(yes, no) >= self.FEWEST_OF_A_CLASS:
-            return None
-        return (
-            f"Too small to model: {yes} yes and {no} no from {counted(people, 'person', 'people')}. A model needs "
-            f"{self.counted(self.FEWEST_ROWS)} from {self.FEWEST_PEOPLE} people, "
-            f"with {self.FEWEST_OF_A_CLASS} of each answer."
-        )
+    def estimate_columns(self, estimates: Array) -> dict[str, Array | list[dict[str, float]]]:
+        return {"predicted": np.array(self.class_names)[self.predictions(estimates)], "probability": estimates}
 
-    def prediction_columns(self, labels: Array, estimates: Array) -> dict[str, Array]:
-        names = np.array(self.class_names)
-        return {"label": names[labels], "predicted": names[self.predictions(estimates)], "probability": estimates}
+    def _varies_enough(self, labels: Array) -> bool:
+        return np.bincount(labels, minlength=2).min() >= FEWEST_OF_A_CLASS
+
+    def _tally(self, labels: Array) -> str:
+        return f"{labels.sum()} yes and {len(labels) - labels.sum()} no"
+
+    def _least_variety(self) -> str:
+        return f"with {FEWEST_OF_A_CLASS} of each answer"
+
+
+@dataclass(frozen=True)
+class NumberOutcome(Outcome):
+    """A rating, score or count. Its column, labels and estimates are all on its own scale.
+
+    `variance` is that of a model's labels, which puts the errors in a few of its rows on a known scale.
+    """
+
+    variance: float = 1.0
+
+    kind = "number"
+    is_number = True
+
+    def among(self, rows: pd.DataFrame) -> Self:
+        return replace(self, variance=float(np.nan_to_num(rows[self.column].var())) or 1.0)
+
+    def labels(self, rows: pd.DataFrame) -> Array:
+        return rows[self.column].to_numpy(float)
+
+    def as_numbers(self, labels: Array) -> Array:
+        """The ranks, with the variance that an even yes/no outcome has over its two columns."""
+        ranks = pd.Series(labels).rank().to_numpy()
+        return ((ranks - ranks.mean()) / (np.sqrt(2) * ranks.std() or 1))[:, None]
+
+    def predictions(self, estimates: Array) -> Array:
+        return estimates
+
+    def label_columns(self, labels: Array) -> dict[str, Array]:
+        return {"observed": labels}
+
+    def estimate_columns(self, estimates: Array) -> dict[str, Array | list[dict[str, float]]]:
+        return {"estimate": estimates}
+
+    def _varies_enough(self, labels: Array) -> bool:
+        most_common = np.unique(labels, return_counts=True)[1].max()
+        return len(labels) - most_common >= FEWEST_OF_A_CLASS
+
+    def _tally(self, labels: Array) -> str:
+        return f"{self.counted(len(labels))} with {counted(len(np.unique(labels)), 'distinct value')}"
+
+    def _least_variety(self) -> str:
+        return f"{FEWEST_OF_A_CLASS} of which differ from the most common value"
+
+
+@dataclass(frozen=True)
+class ClassesOutcome(Outcome):
+    """Its column holds a class's name, and a label is that name's place among the `class_names`.
+
+    An estimate has a last axis, with the probability of each class against the rest.
+    """
+
+    class_names: tuple[str, ...] = ()
+
+    kind = "classes"
+
+    def among(self, rows: pd.DataFrame) -> Self:
+        """Without the classes that are too rare to learn."""
+        counts = rows[self.column].value_counts()
+        return replace(self, class_names=tuple(sorted(counts.index[counts >= FEWEST_OF_A_CLASS])))
+
+    def observed(self, rows: pd.DataFrame) -> pd.Series:
+        return rows[self.column].isin(self.class_names)
+
+    def labels(self, rows: pd.DataFrame) -> Array:
+        return pd.Index(self.class_names).get_indexer(rows[self.column])
+
+    def as_numbers(self, labels: Array) -> Array:
+        return np.eye(len(self.class_names))[labels]
+
+    def predictions(self, estimates: Array) -> Array:
+        return estimates.argmax(axis=-1).astype(np.int8)
+
+    def label_columns(self, labels: Array) -> dict[str, Array]:
+        return {"label": np.array(self.class_names, object)[labels]}
+
+    def estimate_columns(self, estimates: Array) -> dict[str, Array | list[dict[str, float]]]:
+        positive = estimates + 1e-12  # Every class can be given no chance at all.
+        probabilities = positive / positive.sum(axis=1, keepdims=True)
+        return {
+            "predicted": np.array(self.class_names, object)[self.predictions(estimates)],
+            "probability": probabilities.max(axis=1),
+            "class_probabilities": [dict(zip(self.class_names, row, strict=True)) for row in probabilities],
+        }
+
+    def _varies_enough(self, labels: Array) -> bool:
+        counts = np.bincount(labels, minlength=len(self.class_names))
+        return len(counts) >= 2 and counts.min() >= FEWEST_OF_A_CLASS
+
+    def _tally(self, labels: Array) -> str:
+        return f"{self.counted(len(labels))} in {counted(len(self.class_names), 'class', 'classes')}"
+
+    def _least_variety(self) -> str:
+        return f"with {FEWEST_OF_A_CLASS} in each of two classes"
 
 
 DECISION = YesNoOutcome("decision", noun="decision")
+TOPIC = ClassesOutcome("topic", noun="conversation", level="conversation")

@@ -24,9 +24,8 @@ from convolens.core.study.columns import (
     plain_answer,
     read_sheet,
 )
-from convolens.core.study.decisions import CodedDecisions
+from convolens.core.study.decisions import CodedDecisions, code_decisions
 from convolens.core.study.folder import StudyFolder
-from convolens.core.study.outcomes import DECISION
 from convolens.core.study.recordings import FILES, IDS, Recording
 from convolens.core.study.settings import Settings
 from convolens.core.study.table_files import Needs, read_laid_out, report_columns
@@ -74,7 +73,7 @@ def read_recordings(folder: StudyFolder, settings: Settings, problems: Problems)
     decisions = None
     if "decision" in columns:
         with problems.collect():
-            decisions = DECISION.code(columns["decision"], settings)
+            decisions = code_decisions(columns["decision"], settings.decisions, settings.missing_values)
     records = _records(ids, columns, decisions, folder, problems)
     _fill_groups(records, table.path, problems)
     _share_within_conversations(records, table.path, problems)

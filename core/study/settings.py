@@ -49,6 +49,7 @@ Share = Annotated[float, Field(gt=0, le=1)]
 CONTROLS = ("unmasked", "speech_timing", "shuffled", "static", "each_unit")
 REGISTERED = "registered"  # In `decisions.learners`: every learner that the user has registered.
 LEARNERS = ("forest", "multiscale", "logistic", REGISTERED)
+DEFAULT_COVARIATES = ("duration", "missing")
 ANALYSES = ("permutation", "seeds", "minutes", "sensitivity", "groups")
 Value = TypeVar("Value")
 Options = Annotated[list[Annotated[Value, AnyCase]], BeforeValidator(as_list), Field(min_length=1, max_length=20)]
@@ -171,6 +172,8 @@ class Statistics(Section):
     bootstraps: int = Field(10_000, ge=100, le=100_000)
     resample: Annotated[Literal["independent_units", "participants"], AnyCase] = "independent_units"
     raw_auc: bool = False
+    as_published: bool = False
+    refuse_leaks: bool = True
 
 
 class Analyses(Section):
@@ -208,6 +211,7 @@ class Settings(Section):
     language: Annotated[str | None, AnyCase] = None
     encoding: Annotated[str, AfterValidator(standard_name)] | None = None
     missing_values: Annotated[list[float], BeforeValidator(as_list)] | None = None
+    default_covariates: Annotated[Words, _among(DEFAULT_COVARIATES)] = list(DEFAULT_COVARIATES)
     recordings: TableLayout = TableLayout()
     sheets: Annotated[list[Sheet], BeforeValidator(as_list)] = Field([], max_length=50)
     features: FeaturesFile | None = None

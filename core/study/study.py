@@ -1,7 +1,7 @@
 """A study: its folder, settings and recordings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -12,6 +12,7 @@ from convolens.core.errors import InputError, Problems
 from convolens.core.readers.report import FileReport
 from convolens.core.study.decisions import CodedDecisions
 from convolens.core.study.folder import StudyFolder
+from convolens.core.study.outcomes import DECISION, TOPIC, Outcome
 from convolens.core.study.recordings import FILES, IDS, Recording
 from convolens.core.study.recordings_table import read_recordings
 from convolens.core.study.settings import Settings
@@ -46,6 +47,22 @@ class Study:
         values = {name: [getattr(row, name) for row in self.recordings] for name in columns}
         types = dict.fromkeys(columns, "str") | {"decision": float}
         return pd.DataFrame(values, dtype=object).astype(types)
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """Those that have a value somewhere. Each has its `column` among the `rows`."""
+        topic = replace(TOPIC, class_names=tuple(sorted(self.rows["topic"].dropna().unique())))
+        return [outcome for outcome in (DECISION, topic) if outcome.observed(self.rows).any()]
+
+    @cached_property
+    def covariates(self) -> pd.DataFrame:
+        """A column of floats or of text for each one that the settings name, lined up with the `rows`."""
+        return pd.DataFrame(index=self.rows.index)
+
+    @cached_property
+    def unused_columns(self) -> pd.DataFrame:
+        """In the same form, the other columns of the recordings table and the sheets, which could be confounds."""
+        return pd.DataFrame(index=self.rows.index)
 
     def files(self) -> list[Path]:
         """Every input file."""

@@ -13,7 +13,7 @@ from convolens.core.evaluation.models import PlannedModel
 from convolens.core.evaluation.removal import removal_sentence
 from convolens.core.evaluation.verdict import Judgement
 from convolens.core.explanation.model_summary import Importance, PipelineTest, Rankings
-from convolens.core.results.rows.verdicts import permutation_rows, spec_columns, with_judgement
+from convolens.core.results.rows.verdicts import outcome_columns, permutation_rows, spec_columns, with_judgement
 from convolens.core.results.tables import Tables, as_ragged_lists, by_feature, fold_tables
 from convolens.core.study.recordings import IDS
 from convolens.core.study.settings import Settings
@@ -28,6 +28,7 @@ def prediction_tables(
     description = {
         "analysis": "decisions",
         **spec_columns(result.model.spec),
+        **outcome_columns(data.outcome, "roc_auc"),
         "n_rows": len(result.labels),
         "n_features": len(data.columns),
         "resampled": result.bootstrap(settings).unit_name,
@@ -40,7 +41,8 @@ def prediction_tables(
         fold=result.fold,
         base_rate=result.held_out.base_rate,
         score=result.held_out.score,
-        **data.outcome.prediction_columns(result.labels, result.held_out.estimate),
+        **data.outcome.label_columns(result.labels),
+        **data.outcome.estimate_columns(result.held_out.estimate),
     )
     return with_judgement(tables, judgement or Judgement())
 
@@ -94,7 +96,7 @@ def with_pipeline_test(tables: Tables, test: PipelineTest) -> Tables:
     shares = tables["interval_shares"]
     return tables | {
         "models": tables["models"].assign(pipeline_auc=test.observed, pipeline_p=test.p_value),
-        "permutations": pd.concat([tables.get("permutations"), permutation_rows("pipeline", test.null)]),
+        "permutations": pd.concat([tables.get("permutations"), permutation_rows("pipeline", "roc_auc", test.null)]),
         "importance": tables["importance"].assign(chance_high=test.top_importance),
         "interval_shares": shares.merge(test.interval_bands) if len(shares) else shares,
     }

@@ -14,9 +14,10 @@ from convolens.core.evaluation.topics.plan import TopicPlan
 from convolens.core.evaluation.topics.statistic import Statistic
 from convolens.core.features.gadf.conversation import Saliency
 from convolens.core.features.gadf.traces import StoredTrace
-from convolens.core.results.rows.verdicts import spec_columns, with_judgement
+from convolens.core.results.rows.verdicts import outcome_columns, spec_columns, with_judgement
 from convolens.core.results.tables import Run, Tables, as_lists, as_ragged_lists, content_key, fold_tables
 from convolens.core.study.generated import transcript_source
+from convolens.core.study.outcomes import TOPIC
 from convolens.core.study.recordings import Recording
 
 
@@ -68,6 +69,7 @@ def _model_tables(plan: TopicPlan, model: TopicModelResult) -> Tables:
     description = {
         "analysis": "topics",
         **spec_columns(model.spec),
+        **outcome_columns(TOPIC, "roc_auc"),
         "n_rows": len(ids),
         "resampled": resampled,
     }
