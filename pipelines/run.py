@@ -13,7 +13,7 @@ from convolens.core.results.queries import ResultsFile
 from convolens.core.results.rows.exclusions import exclusion_rows
 from convolens.core.results.rows.features import glossary_rows, synchrony_rows
 from convolens.core.results.rows.study import study_tables
-from convolens.core.results.rows.topics import add_topic_results
+from convolens.core.results.rows.topics import add_topic_results, rater_tables, trace_tables
 from convolens.core.results.tables import Run, feature_tables
 from convolens.core.results.write import write_run
 from convolens.core.study.folder import StudyFolder
@@ -30,7 +30,7 @@ from convolens.pipelines.steps.model import model_decisions
 from convolens.pipelines.steps.plan import RunPlan, draft_run
 from convolens.pipelines.steps.save import input_table, provenance, remove_outside_paths, transcript_sources
 from convolens.pipelines.steps.synchrony import synchrony
-from convolens.pipelines.steps.topics import add_ratings, run_topics, store_traces
+from convolens.pipelines.steps.topics import read_traces, run_topics, score_raters
 
 
 def run(request: Request, display: Display | None = None) -> int:
@@ -71,7 +71,8 @@ def _compute(request: Request, workers: Workers) -> Run:
     rows.add(study_tables(data.study.rows, dataset, transcript_sources(data.study, workers.cache)))
     rows.add({"glossary": glossary_rows(dataset.features, data.extractors)})
     rows.add({"synchrony": synchrony_rows(synchrony(data, dataset, workers))})
-    trace_key = store_traces(data, workers, rows)
+    trace_key, trace_rows = trace_tables(read_traces(data, workers), data.action_units)
+    rows.add(trace_rows)
 
     plan = RunPlan.planned(request, data, dataset)
     for line in plan.note_lines():
@@ -81,7 +82,7 @@ def _compute(request: Request, workers: Workers) -> Run:
     if plan.topics:  # Before the decisions, which can take hours, since its network may have to be downloaded.
         add_topic_results(rows, run_topics(data, plan.topics, workers))
     if request.includes("topics"):
-        add_ratings(data, rows)
+        rows.add(rater_tables(data.ratings, score_raters(data)))
     model_decisions(plan, data, dataset, workers, rows)
 
     workers.reporter.update(step="Saving", done=0, total=0)

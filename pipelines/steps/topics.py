@@ -2,11 +2,12 @@
 
 from convolens.core.evaluation.topics.analysis import TopicInputs, TopicResults, analyse_topics
 from convolens.core.evaluation.topics.plan import TopicPlan
+from convolens.core.evaluation.topics.statistic import Statistic
 from convolens.core.features.gadf.conversation import TraceReader, stored_traces
+from convolens.core.features.gadf.traces import StoredTrace
 from convolens.core.inference.raters import rater_statistics
 from convolens.core.media.sources.common import FileSettings
-from convolens.core.results.rows.topics import statistic_rows, trace_tables
-from convolens.core.results.tables import Run
+from convolens.core.study.recordings import Recording
 from convolens.pipelines.runtime.workers import Workers
 from convolens.pipelines.steps.read import StudyData, media_of
 
@@ -23,31 +24,27 @@ def run_topics(data: StudyData, plan: TopicPlan, workers: Workers) -> TopicResul
     return analyse_topics(plan, inputs, study.settings, workers)
 
 
-def add_ratings(data: StudyData, run: Run) -> None:
-    """Add the human raters' guesses and their statistics, if the study has any."""
+def score_raters(data: StudyData) -> list[Statistic]:
+    """How well the human raters guessed the topics, if the study has any."""
     if data.ratings is None:
-        return
+        return []
     settings = data.study.settings
-    statistics = rater_statistics(data.ratings, settings.statistics.bootstraps, settings.seed)
-    run.add({"ratings": data.ratings, "topic_statistics": statistic_rows("raters", statistics)})
+    return rater_statistics(data.ratings, settings.statistics.bootstraps, settings.seed)
 
 
-def store_traces(data: StudyData, workers: Workers, run: Run) -> str | None:
-    """Add everyone's action-unit traces. Returns the hash under which runs share them."""
+def read_traces(data: StudyData, workers: Workers) -> list[tuple[Recording, StoredTrace]]:
+    """The action-unit traces of everyone who has a face track."""
     if not data.action_units:
-        return None
+        return []
     conversations = data.study.conversations
     tasks = [(media_of(people),) for people in conversations]
     by_conversation = workers.map("Traces", stored_traces, (_trace_reader(data, workers),), tasks, quiet=True)
-    traces = [
+    return [
         (person, by_participant[person.participant])
         for people, by_participant in zip(conversations, by_conversation, strict=True)
         for person in people
         if person.face
     ]
-    key, tables = trace_tables(traces, data.action_units)
-    run.add(tables)
-    return key
 
 
 def _trace_reader(data: StudyData, workers: Workers) -> TraceReader:

@@ -36,8 +36,17 @@ def statistic_rows(section: str, statistics: Sequence[Statistic]) -> pd.DataFram
     return pd.DataFrame([asdict(statistic) for statistic in statistics]).assign(section=section)
 
 
-def trace_tables(traces: Sequence[tuple[Recording, StoredTrace]], units: list[str]) -> tuple[str, Tables]:
-    """The hash under which runs share the traces, and their rows."""
+def rater_tables(ratings: pd.DataFrame | None, statistics: Sequence[Statistic]) -> Tables:
+    """The human raters' guesses and their statistics, if the study has any."""
+    if ratings is None:
+        return {}
+    return {"ratings": ratings, "topic_statistics": statistic_rows("raters", statistics)}
+
+
+def trace_tables(traces: Sequence[tuple[Recording, StoredTrace]], units: list[str]) -> tuple[str | None, Tables]:
+    """The hash under which runs share the traces, and their rows. Without traces there is neither."""
+    if not traces:
+        return None, {}
     people = pd.DataFrame(
         [(person.conversation, person.participant, _speech_source(person), trace.step) for person, trace in traces],
         columns=["conversation", "participant", "speech_source", "step"],
