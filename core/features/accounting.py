@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from convolens.core import limits
+from convolens.core.arrays import Array
 from convolens.core.errors import InputError, Problems, counted, listing
 from convolens.core.features.face_summary import account_for_faces
 from convolens.core.features.intervals import common_count, reached
@@ -50,6 +51,13 @@ def _reused_recordings(study: Study) -> list[str]:
             if first.conversation != row.conversation and first.participant != row.participant:
                 remarks.append(f"{path.name}: '{first.conversation}' and '{row.conversation}' use the same stretch.")
     return list(dict.fromkeys(remarks))
+
+
+def row_durations(study: Study, recorded: dict[str, float]) -> Array:
+    """The length of each row's conversation: as `recorded` in its files, else by `start` and `end`, else NaN."""
+    stated = {name: min(row.duration for row in people) for name, people in study.by_conversation.items()}
+    seconds = study.rows["conversation"].map(stated | recorded).to_numpy(float)
+    return np.where(np.isfinite(seconds), seconds, np.nan)
 
 
 def interval_count(intervals: Intervals, durations: list[float]) -> int:

@@ -162,7 +162,7 @@ def read_study(
 
     features = combine([assemble([first_pass.features for first_pass in passes.values()], count), *custom])
     coverage = combine([assemble([first_pass.coverage for first_pass in passes.values()], count)])
-    dataset = FeatureDataset(features, coverage, study.rows["conversation"].map(durations).to_numpy(float))
+    dataset = FeatureDataset(features, coverage, accounting.row_durations(study, durations))
     return StudyData(study, dataset, list(summaries.values()), count, ratings, extractors)
 
 

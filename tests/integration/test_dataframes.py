@@ -34,6 +34,12 @@ def test_a_series_is_one_feature_and_is_saved_into_a_new_folder(tmp_path):
     assert own_features(convolens.open_results(saved)) == {"smile": {"1": 0.5, "2": 1.5, "3": 2.5, "4": 3.5}}
 
 
+def test_without_files_the_durations_come_from_start_and_end():
+    recordings = RECORDINGS.assign(start=[10, 10, None, None], end=[310, 310, 450, 450])
+    results = convolens.analyse(recordings, RECORDINGS[IDS].assign(laughs=[1, 2, 3, 4]), outcomes=[5], jobs=1)
+    assert results.table("recordings").sort_values("participant")["duration"].tolist() == [300, 300, 450, 450]
+
+
 @pytest.mark.parametrize(
     ("features", "message"),
     [
