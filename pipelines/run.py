@@ -68,7 +68,7 @@ def _compute(request: Request, workers: Workers) -> Run:
     dataset = data.dataset if request.only == "topics" else extract(data, workers)
     feature_key, feature_rows = feature_tables(data.study.rows[IDS], dataset.features)
     rows.add(feature_rows)
-    rows.add(study_tables(data.study.rows, dataset, transcript_sources(data.study, workers.cache)))
+    rows.add(study_tables(data.study, dataset, transcript_sources(data.study, workers.cache)))
     rows.add({"glossary": glossary_rows(dataset.features, data.extractors)})
     rows.add({"synchrony": synchrony_rows(synchrony(data, dataset, workers))})
     trace_key, trace_rows = trace_tables(read_traces(data, workers), data.action_units)

@@ -1,7 +1,7 @@
 """The columns that describe the recordings: those of the recordings table, and of the sheets joined to it."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -33,11 +33,10 @@ def _missing_markers(role: str, answers: Collection[str]) -> set[str]:
     if role in NAMES:
         return {""}
     markers = set(MISSING)
-    if role in CATEGORIES:
+    if role in CATEGORIES or role.startswith(("outcome:", "covariate:")):
         markers.discard("none")
-    if role == "decision":  # A listed answer is a decision, even one that looks like a missing value, such as `none`.
-        markers -= {normalize_text(answer) for answer in answers} - {""}
-    return markers
+    # A listed answer counts, even one that looks like a missing value, such as `none`.
+    return markers - ({normalize_text(answer) for answer in answers} - {""})
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,13 @@ class Column:
     cells: pd.Series
     places: pd.Series
     labels: dict[str, str] = field(default_factory=dict)
+    separator: str | None = None  # Of the file's fields, which tells what a comma in a number means.
 
     @classmethod
     def from_table(cls, table: Table, key: str, role: str, answers: Collection[str]) -> "Column":
         """By the table's own rows. Times become seconds, and the codes of a category its labels.
 
-        `answers` are the decisions that the settings list.
+        `answers` are those that the settings list as yes or no.
         """
         cells = table.cells[key].map(identifier)
         labels = table.labels.get(key, {})
@@ -65,13 +65,13 @@ class Column:
             cells = cells.map(lambda code: labels.get(code, code))
         cells = cells[~cells.map(normalize_text).isin(_missing_markers(role, answers))].astype(object)
         places = pd.Series([place(table.path, row) for row in cells.index], cells.index, object)
-        return cls(table.titles[key], table.path, cells, places, labels)
+        return cls(table.titles[key], table.path, cells, places, labels, table.separator)
 
     def moved(self, source_rows: pd.Series) -> "Column":
         """By the index of `source_rows`, whose values are rows of this column."""
         filled = source_rows[source_rows.isin(self.cells.index)]
         cells = self.cells.loc[filled].set_axis(filled.index)
-        return Column(self.title, self.file, cells, self.places.loc[filled].set_axis(filled.index), self.labels)
+        return replace(self, cells=cells, places=self.places.loc[filled].set_axis(filled.index))
 
     def filled_from(self, other: "Column") -> "Column":
         """With the cells that only `other` has. Those that both have must agree."""
@@ -86,7 +86,7 @@ class Column:
         self._require_same_labels(other)
         cells = self.cells.combine_first(other.cells)
         places = self.places.combine_first(other.places)
-        return Column(self.title, self.file, cells, places, other.labels | self.labels)
+        return replace(self, cells=cells, places=places, labels=other.labels | self.labels)
 
     def _require_same_labels(self, other: "Column") -> None:
         """A code that means yes in one table cannot mean no in the other."""
@@ -100,13 +100,15 @@ class Column:
                 )
 
 
-def columns_of(table: Table, keys: dict[str, str], answers: Collection[str], problems: Problems) -> dict[str, Column]:
+def columns_of(
+    table: Table, keys: dict[str, str], answers: Mapping[str, Collection[str]], problems: Problems
+) -> dict[str, Column]:
     """By role, for the roles whose key the table has."""
     columns = {}
     for role, key in keys.items():
         if key in table:
             with problems.collect():
-                columns[role] = Column.from_table(table, key, role, answers)
+                columns[role] = Column.from_table(table, key, role, answers.get(role, ()))
     return columns
 
 
@@ -123,33 +125,37 @@ def join_columns(table: Table) -> list[str]:
 
 
 def joined(
-    table: Table, ids: pd.DataFrame, keys: dict[str, str], answers: Collection[str], problems: Problems
+    table: Table, ids: pd.DataFrame, keys: dict[str, str], answers: Mapping[str, Collection[str]], problems: Problems
 ) -> dict[str, Column]:
     """A sheet's columns by role, lined up with the rows of the recordings table, whose `ids` are given."""
     on = join_columns(table)
-    if on == ["conversation"] and "partner" in table and keys["decision"] in table:
+    has_outcome = any(key in table for role, key in keys.items() if role.startswith(("decision", "outcome:")))
+    if on == ["conversation"] and "partner" in table and has_outcome:
         raise InputError(
             f"{table.path.name}: it names the partner but not who decided, so both would get each decision. Add a "
             "'participant' column, or give its title as 'participant' under [[sheets]] in study.toml."
         )
     if "partner" in on:
-        ids = ids.assign(partner=_partners(ids, table.path))
+        ids = with_partners(ids, table.path)
     sheet_keys, study_keys = match_keys(table.cells, on), match_keys(ids, on)
     require_matches(table, sheet_keys, study_keys, on)
     if lacking := int((~study_keys.isin(sheet_keys)).sum()):
         problems.warnings.append(f"{table.path.name}: it has no row for {counted(lacking, 'row')} of the recordings.")
-    columns = {}
-    for role, column in columns_of(table, keys, answers, problems).items():
-        filled = sheet_keys[column.cells.index]
-        filled = filled[filled.isin(study_keys)]
-        _require_agreement(column, filled, on)
-        distinct_keys = filled.drop_duplicates()
-        sheet_row_of_key = pd.Series(distinct_keys.index, distinct_keys.to_numpy())
-        columns[role] = column.moved(study_keys.map(sheet_row_of_key).dropna().astype(int))
-    return columns
+    columns = columns_of(table, keys, answers, problems)
+    return {role: lined_up(column, sheet_keys, study_keys, on) for role, column in columns.items()}
 
 
-def _partners(ids: pd.DataFrame, path: Path) -> pd.Series:
+def lined_up(column: Column, sheet_keys: pd.Series, study_keys: pd.Series, on: list[str]) -> Column:
+    """A sheet's column by the rows of the study. The keys are what `match_keys` gives for the id columns `on`."""
+    filled = sheet_keys[column.cells.index]
+    filled = filled[filled.isin(study_keys)]
+    _require_agreement(column, filled, on)
+    distinct_keys = filled.drop_duplicates()
+    sheet_row_of_key = pd.Series(distinct_keys.index, distinct_keys.to_numpy())
+    return column.moved(study_keys.map(sheet_row_of_key).dropna().astype(int))
+
+
+def with_partners(ids: pd.DataFrame, path: Path) -> pd.DataFrame:
     people = ids.groupby("conversation")["participant"]
     first, last = people.transform("first"), people.transform("last")
     partners = last.where(ids["participant"] == first, first)
@@ -160,7 +166,7 @@ def _partners(ids: pd.DataFrame, path: Path) -> pd.Series:
             f"{path.name}: a participant and a partner do not tell the conversations apart, since pairs meet again or "
             "in larger groups. Add a 'conversation' column."
         )
-    return partners
+    return ids.assign(partner=partners)
 
 
 def _require_agreement(column: Column, keys: pd.Series, on: list[str]) -> None:
@@ -168,7 +174,7 @@ def _require_agreement(column: Column, keys: pd.Series, on: list[str]) -> None:
     first_rows: dict[str, int] = {}
     for row, key in keys.items():
         first = first_rows.setdefault(key, row)
-        if plain_answer(column.cells[first]) != plain_answer(column.cells[row]):
+        if first != row and plain_answer(column.cells[first]) != plain_answer(column.cells[row]):
             raise InputError(
                 f"{column.places[row]}: '{column.title}' is '{column.cells[row]}', but '{column.cells[first]}' in row "
                 f"{first}, which has the same {' and '.join(on)}. Keep one row, or add the id column that tells them "

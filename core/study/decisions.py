@@ -10,7 +10,7 @@ from convolens.core.errors import InputError, listing
 from convolens.core.readers.text import parse_number
 from convolens.core.study.columns import Column, plain_answer
 from convolens.core.study.missing import IN_RATINGS, missing_by_code
-from convolens.core.study.settings import Decisions
+from convolens.core.study.outcome_settings import YesNoCoding
 
 YES = {"yes", "y", "true", "1", "はい"}
 NO = {"no", "n", "false", "0", "いいえ"}
@@ -32,8 +32,17 @@ class CodedDecisions:
         return {answer: int(counts[answer]) for answer in order}
 
 
-def code_decisions(column: Column, settings: Decisions, missing_values: list[float] | None) -> CodedDecisions:
-    """Each answer as 1 or 0: by `at_least`, else by `positive`, else by SPSS's labels, else by the usual words."""
+def code_decisions(
+    column: Column,
+    settings: YesNoCoding,
+    missing_values: list[float] | None,
+    noun: str = "decision",
+    heading: str = "[decisions]",
+) -> CodedDecisions:
+    """Each answer as 1 or 0: by `at_least`, else by `positive`, else by SPSS's labels, else by the usual words.
+
+    Messages call an answer a `noun`, and send the user to the section with this `heading`.
+    """
     answers = column.cells.map(_normal_answer)
     numbers = answers.map(parse_number).to_numpy(float)
     if settings.negative and missing_values is None:  # Every answer is listed, so none can pass for a no.
@@ -41,22 +50,25 @@ def code_decisions(column: Column, settings: Decisions, missing_values: list[flo
     answers = answers[~missing_by_code(numbers, missing_values, column.file, column.title, IN_RATINGS)]
     labels = {code: plain_answer(label) for code, label in column.labels.items()}
     if missing_values is None:
-        _require_real_answers(set(answers), labels, column)
+        require_real_answers(set(answers), column)
     if settings.at_least is not None:
         yes, no = _split_at(set(answers), settings.at_least)
     elif settings.positive:
-        yes, no = _listed(set(answers), labels, settings, column)
+        yes, no = _listed(set(answers), labels, settings, column, noun)
+        if not settings.negative:
+            _require_clear_rest(yes, no, column, noun, heading)
     elif set(labels.values()) & (YES | NO):
         yes, no = _labelled(YES, labels), _labelled(NO, labels)
     else:
         yes, no = YES, NO
-    _require_known(answers, yes | no, column, settings)
+    _require_known(answers, yes | no, column, settings, noun, heading)
     shown = answers.map(lambda answer: f"{answer} ({labels[answer]})" if answer in labels else answer)
     return CodedDecisions(column.title, shown, answers.isin(yes).astype(int))
 
 
-def _require_real_answers(answers: set[str], labels: dict[str, str], column: Column) -> None:
+def require_real_answers(answers: set[str], column: Column) -> None:
     """A code can be labelled 'Refused' in SPSS without being declared missing."""
+    labels = {code: plain_answer(label) for code, label in column.labels.items()}
     codes = sorted(code for code, label in labels.items() if code in answers and NO_ANSWER.fullmatch(label))
     if codes and not any(np.isnan(parse_number(code)) for code in codes):
         raise InputError(
@@ -83,7 +95,7 @@ def _split_at(answers: set[str], threshold: float) -> tuple[set[str], set[str]]:
 
 
 def _listed(
-    answers: set[str], labels: dict[str, str], settings: Decisions, column: Column
+    answers: set[str], labels: dict[str, str], settings: YesNoCoding, column: Column, noun: str
 ) -> tuple[set[str], set[str]]:
     def meant(values: list[str]) -> set[str]:
         words = set(map(_normal_answer, values))
@@ -92,7 +104,7 @@ def _listed(
     yes = meant(settings.positive or [])
     if answers and not yes & answers:
         raise InputError(
-            f"{column.file.name}: no decision is {listing(settings.positive or [])}, which study.toml gives as "
+            f"{column.file.name}: no {noun} is {listing(settings.positive or [])}, which study.toml gives as "
             f"'positive'. The column holds {listing(sorted(answers))}."
         )
     if settings.negative:
@@ -100,16 +112,15 @@ def _listed(
         if yes & no:
             raise InputError(f"study.toml: {listing(sorted(yes & no))} is both 'positive' and 'negative'. Keep one.")
         return yes, no
-    _require_clear_rest(yes, answers - yes, column)
     return yes, answers - yes
 
 
-def _require_clear_rest(yes: set[str], rest: set[str], column: Column) -> None:
+def _require_clear_rest(yes: set[str], rest: set[str], column: Column, noun: str, heading: str) -> None:
     """Whatever is not listed as positive counts as no, which must not hide a slip or a mean between two ratings."""
     if len(rest) > 1 and any(np.isnan(parse_number(answer)) for answer in rest):
         raise InputError(
-            f"{column.file.name}: beside the positive decisions, the column holds {listing(sorted(rest))}. Correct any "
-            "slips, and list the values that mean no as 'negative' under [decisions] in study.toml."
+            f"{column.file.name}: beside the positive {noun}s, the column holds {listing(sorted(rest))}. Correct any "
+            f"slips, and list the values that mean no as 'negative' under {heading} in study.toml."
         )
     positive = [number for number in map(parse_number, yes) if not np.isnan(number)]
     others = [parse_number(answer) for answer in rest]
@@ -127,16 +138,20 @@ def _require_clear_rest(yes: set[str], rest: set[str], column: Column) -> None:
         )
 
 
-def _require_known(answers: pd.Series, known: set[str], column: Column, settings: Decisions) -> None:
+def _require_known(
+    answers: pd.Series, known: set[str], column: Column, settings: YesNoCoding, noun: str, heading: str
+) -> None:
     unknown = answers[~answers.isin(known)].drop_duplicates()
     if settings.at_least is None:
         fault = "is neither yes nor no"
-        remedy = ", or under [decisions] in study.toml set 'positive' and 'negative', or 'at_least' for a rating"
+        remedy = f", or under {heading} in study.toml set 'positive' and 'negative', or 'at_least' for a rating"
+        if heading != "[decisions]":
+            remedy += ", or another 'kind'"
     else:
         fault = "is not a number, as 'at_least' needs"
         remedy = ""
     problems = [
-        f"{column.places[row]}: the decision '{column.cells[row]}' {fault}. Correct it, leave it empty if it was not "
+        f"{column.places[row]}: the {noun} '{column.cells[row]}' {fault}. Correct it, leave it empty if it was not "
         f"observed{remedy}."
         for row in unknown.index
     ]

@@ -28,7 +28,7 @@ def missing_by_code(
 ) -> Array:
     """Which values are one of the study's `codes`. Unless those are `[]`, other likely codes are refused."""
     is_code = np.isin(values, codes or [])
-    suspects = [] if codes == [] else _off_the_scale(values[~is_code], usual)
+    suspects = [] if codes == [] else suspect_codes(values[~is_code], usual)
     if suspects:
         listed = ", ".join(f"{code:g}" for code in suspects)
         all_codes = ", ".join(f"{code:g}" for code in [*(codes or []), *suspects])
@@ -40,7 +40,8 @@ def missing_by_code(
     return is_code
 
 
-def _off_the_scale(values: Array, usual: UsualCodes) -> list[float]:
+def suspect_codes(values: Array, usual: UsualCodes) -> list[float]:
+    """The usual codes among the values that lie off the scale of the others."""
     is_usual = np.isin(values, usual.codes)
     others = values[~is_usual & ~np.isnan(values)]
     if not others.any():

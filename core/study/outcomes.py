@@ -42,7 +42,8 @@ class Outcome(ABC):
     @property
     def column(self) -> str:
         """Where `Study.rows` has it. The prefix keeps an outcome apart from a column such as `group`."""
-        return self.name if self.name in ("decision", "topic") else f"outcome:{self.name}"
+        is_built_in = (self.name, self.kind) in (("decision", "yes_no"), ("topic", "classes"))
+        return self.name if is_built_in else f"outcome:{self.name}"
 
     def observed(self, rows: pd.DataFrame) -> pd.Series:
         """Whether each row has a value."""

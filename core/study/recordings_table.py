@@ -1,8 +1,7 @@
 """Reading the recordings table, with its sheets, into one `Recording` per person and conversation."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, fields
-from difflib import get_close_matches
+from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +13,18 @@ from convolens.core.readers.crop import EXPECTED, Crop
 from convolens.core.readers.report import FileReport
 from convolens.core.readers.table import Table, identifier
 from convolens.core.readers.text import column_key, normalize_text
-from convolens.core.study.columns import (
-    CATEGORIES,
-    TIMES,
-    Column,
-    columns_of,
-    join_columns,
-    joined,
-    plain_answer,
-    read_sheet,
-)
+from convolens.core.study.column_roles import FIELDS, ColumnRoles
+from convolens.core.study.columns import CATEGORIES, TIMES, Column, columns_of, joined, plain_answer, read_sheet
+from convolens.core.study.covariates import IN_ROWS, read_covariate
 from convolens.core.study.decisions import CodedDecisions, code_decisions
+from convolens.core.study.declared_outcomes import DeclaredOutcome, read_outcome
 from convolens.core.study.folder import StudyFolder
 from convolens.core.study.recordings import FILES, IDS, Recording
 from convolens.core.study.settings import Settings
-from convolens.core.study.table_files import Needs, read_laid_out, report_columns
+from convolens.core.study.table_files import Needs, TableLayout, read_laid_out
+from convolens.core.study.unused_columns import UnreadColumns
+from convolens.core.study.values import one_spelling
 
-ROLES = [field.name for field in fields(Recording) if field.name not in IDS]
 SIDES = {"left": 1, "l": 1, "right": 2, "r": 2}
 
 Record = dict[str, Any]  # The fields of one `Recording`, while they are being checked.
@@ -38,18 +32,25 @@ Record = dict[str, Any]  # The fields of one `Recording`, while they are being c
 
 @dataclass(frozen=True)
 class RecordingsTable:
-    """`recordings` are sorted by their ids, so that the order of the table changes no result."""
+    """`recordings` are sorted by their ids, so that the order of the table changes no result.
+
+    The values of `outcomes` and `covariates` are by row of the table, and `row_numbers` has the row of each recording.
+    """
 
     recordings: list[Recording]
     decisions: CodedDecisions | None
     topic_title: str | None
     reports: dict[Path, FileReport]
+    row_numbers: list[int]
+    outcomes: list[DeclaredOutcome]
+    covariates: dict[str, pd.Series]
+    unread: list[UnreadColumns]
 
 
 def read_recordings(folder: StudyFolder, settings: Settings, problems: Problems) -> RecordingsTable:
     """Problems that leave the other rows checkable go into `problems`."""
-    keys = {role: role for role in ROLES}
-    keys |= {"decision": column_key(settings.decisions.column), "topic": column_key(settings.topics.column)}
+    roles = ColumnRoles.from_settings(settings)
+    keys = roles.keys
     table = read_laid_out(
         folder.recordings(),
         settings.recordings,
@@ -59,31 +60,75 @@ def read_recordings(folder: StudyFolder, settings: Settings, problems: Problems)
         limits.ROWS,
     )
     ids = _valid_ids(table, problems)
-    answers = [*(settings.decisions.positive or []), *(settings.decisions.negative or [])]
     own_rows = ids.index.to_series()
-    columns = {role: column.moved(own_rows) for role, column in columns_of(table, keys, answers, problems).items()}
+    columns = {
+        role: column.moved(own_rows) for role, column in columns_of(table, keys, roles.answers, problems).items()
+    }
     tables = [table]
+    unread = [_unread_columns(table, settings.recordings)]
     for sheet in settings.sheets:
         with problems.collect():
             tables.append(read_sheet(folder.locate(sheet.file), sheet, keys.values(), settings.encodings))
-            for role, column in joined(tables[-1], ids, keys, answers, problems).items():
+            unread.append(_unread_columns(tables[-1], sheet))
+            for role, column in joined(tables[-1], ids, keys, roles.answers, problems).items():
                 columns[role] = columns[role].filled_from(column) if role in columns else column
-    _account_for_columns(tables, keys, settings, problems)
+    roles.account_for(tables, problems)
 
     decisions = None
     if "decision" in columns:
         with problems.collect():
             decisions = code_decisions(columns["decision"], settings.decisions, settings.missing_values)
-    records = _records(ids, columns, decisions, folder, problems)
-    _fill_groups(records, table.path, problems)
+    outcomes = _declared_outcomes(roles, columns, ids, settings, problems)
+    covariates = {}
+    for name in settings.covariates:
+        if column := columns.get(f"covariate:{name}"):
+            with problems.collect():
+                covariates[name] = read_covariate(column, settings, problems)
+
+    records = _records(ids, {role: columns[role] for role in columns if role in FIELDS}, decisions, folder, problems)
+    _fill_groups(records, outcomes, table.path, problems)
     _share_within_conversations(records, table.path, problems)
-    recordings = [_recording(record, place(table.path, row), problems) for row, record in records.items()]
+    _require_named_fields(records, settings, table.path, problems)
+    recordings = {row: _recording(record, place(table.path, row), problems) for row, record in records.items()}
+    row_numbers = sorted(recordings, key=lambda row: (recordings[row].conversation, recordings[row].participant))
     return RecordingsTable(
-        sorted(recordings, key=lambda recording: (recording.conversation, recording.participant)),
+        [recordings[row] for row in row_numbers],
         decisions,
         columns["topic"].title if "topic" in columns else None,
         {table.path: table.report for table in tables},
+        row_numbers,
+        outcomes,
+        covariates,
+        unread,
     )
+
+
+def _declared_outcomes(
+    roles: ColumnRoles, columns: dict[str, Column], ids: pd.DataFrame, settings: Settings, problems: Problems
+) -> list[DeclaredOutcome]:
+    outcomes = []
+    for name, declared in roles.outcomes.items():
+        if column := columns.get(f"outcome:{name}"):
+            with problems.collect():
+                outcomes.append(
+                    read_outcome(name, column, declared, ids["conversation"], settings.missing_values, problems)
+                )
+    return outcomes
+
+
+def _unread_columns(table: Table, layout: TableLayout) -> UnreadColumns:
+    known = {column_key(title) for title in [*table.titles.values(), *layout.ignore, *layout.roles]}
+    keys = dict.fromkeys(column_key(title) for title in table.header)
+    return UnreadColumns(table.path, layout, tuple(key for key in keys if key and key not in known))
+
+
+def _require_named_fields(records: dict[int, Record], settings: Settings, path: Path, problems: Problems) -> None:
+    """`group`, `cluster`, `topic` and `decision` can be covariates only where they have values."""
+    for name in settings.covariates:
+        field = column_key(name)
+        empty = (None, "all") if field == "group" else (None,)
+        if field in IN_ROWS and all(record[field] in empty for record in records.values()):
+            problems.errors.append(f"{path.name}: study.toml names '{name}' as a covariate, but no row has one.")
 
 
 def _valid_ids(table: Table, problems: Problems) -> pd.DataFrame:
@@ -115,30 +160,6 @@ def _valid_ids(table: Table, problems: Problems) -> pd.DataFrame:
     return ids.loc[list(first_rows.values())]
 
 
-def _account_for_columns(tables: list[Table], keys: dict[str, str], settings: Settings, problems: Problems) -> None:
-    absent = [key for key in keys.values() if not any(key in table for table in tables)]
-    for role, title in (("decision", settings.decisions.column), ("topic", settings.topics.column)):
-        if keys[role] != role and keys[role] in absent:
-            problems.errors.append(
-                f"{tables[0].path.name}: study.toml names '{title}' as the {role} column, but the columns are "
-                f"{listing((title for table in tables for title in table.header), 40)}."
-            )
-    for table in tables:
-        roles = {name: name for name in join_columns(table)} | {key: role for role, key in keys.items() if key in table}
-        report_columns(table, roles, "no setting names it")
-        for title in table.header:
-            is_known = title in table.titles.values() or column_key(title) in keys.values()
-            if not is_known and (meant := _near_miss(column_key(title), absent)):
-                problems.warnings.append(f"{table.path.name}: the column '{title}' is ignored. Did you mean '{meant}'?")
-
-
-def _near_miss(key: str, absent: list[str]) -> str | None:
-    """`gruop` and `face_file` are near misses. `Group_TE`, which adds a word, is another column."""
-    stem = key.removesuffix("_file").removesuffix("_path")
-    candidates = [name for name in absent if name.count("_") == stem.count("_") or name.replace("_", "") == stem]
-    return next(iter(get_close_matches(stem, candidates, n=1, cutoff=0.75)), None)
-
-
 def _records(
     ids: pd.DataFrame,
     columns: dict[str, Column],
@@ -146,12 +167,12 @@ def _records(
     folder: StudyFolder,
     problems: Problems,
 ) -> dict[int, Record]:
-    records = {row: dict.fromkeys(ROLES) | record for row, record in ids.to_dict("index").items()}
+    records = {row: dict.fromkeys(FIELDS) | record for row, record in ids.to_dict("index").items()}
     for role, column in columns.items():
         if role == "decision":
             values = decisions.codes.to_dict() if decisions else {}
         elif role in CATEGORIES:
-            values = _one_spelling(column.cells).to_dict()
+            values = one_spelling(column.cells).to_dict()
         else:
             values = _parsed_cells(role, column, folder, problems)
         for row, value in values.items():
@@ -210,23 +231,16 @@ def _counted_from_one(role: str, cell: str) -> int:
     return int(answer)
 
 
-def _one_spelling(values: pd.Series) -> pd.Series:
-    """`Female` and `female` become whichever is more common; in a tie, the shorter and then the lower-case one."""
-    spellings: dict[str, str] = {}
-    lower_case_first = sorted(values, reverse=True)
-    shortest_first = sorted(lower_case_first, key=len)
-    for value, _ in Counter(shortest_first).most_common():
-        spellings.setdefault(plain_answer(value), value)
-    return values.map(lambda value: spellings[plain_answer(value)])
-
-
-def _fill_groups(records: dict[int, Record], path: Path, problems: Problems) -> None:
+def _fill_groups(records: dict[int, Record], outcomes: list[DeclaredOutcome], path: Path, problems: Problems) -> None:
     has_groups = any(record["group"] for record in records.values())
+    personal = [declared.values for declared in outcomes if declared.outcome.level == "person"]
     for row, record in records.items():
         if not has_groups:
             record["group"] = "all"
         elif record["group"] is None and record["decision"] is not None:
             problems.errors.append(f"{place(path, row)}: this decision has no group, though other rows do. Fill it in.")
+        elif record["group"] is None and any(row in values.index for values in personal):
+            problems.errors.append(f"{place(path, row)}: this outcome has no group, though other rows do. Fill it in.")
 
 
 def _share_within_conversations(records: dict[int, Record], path: Path, problems: Problems) -> None:

@@ -8,13 +8,15 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
 from convolens.core import limits
-from convolens.core.errors import listing
+from convolens.core.errors import listing, suggestion
 from convolens.core.readers.encodings import Encodings, possible_encodings, standard_name
 from convolens.core.readers.faces.settings import Face
+from convolens.core.readers.text import column_key
 from convolens.core.readers.transcripts.settings import Transcripts
 from convolens.core.section import AnyCase, Section, Words, as_list
 from convolens.core.signals.descriptors import DEFAULT_DESCRIPTORS, DESCRIPTORS, STATISTICS
 from convolens.core.signals.face_track import action_unit
+from convolens.core.study.outcome_settings import OutcomeSettings, YesNoCoding, outcome_tables
 from convolens.core.study.table_files import FeaturesFile, RatingsFile, Sheet, TableLayout
 
 
@@ -33,6 +35,16 @@ def _lower_case(names: list[str]) -> list[str]:
     return list(dict.fromkeys(name.lower() for name in names))
 
 
+def _distinct_columns(titles: list[str]) -> list[str]:
+    """Without the titles that repeat an earlier one in another spelling."""
+    by_key: dict[str, str] = {}
+    for title in titles:
+        by_key.setdefault(column_key(title), title)
+    if "" in by_key:
+        raise ValueError("each should be a column's title")
+    return list(by_key.values())
+
+
 def _among(known: Iterable[str]) -> AfterValidator:
     """Accepts these names, in any letter case."""
     spelling = {name.lower(): name for name in known}
@@ -46,6 +58,7 @@ def _among(known: Iterable[str]) -> AfterValidator:
 
 
 Share = Annotated[float, Field(gt=0, le=1)]
+Titles = Annotated[Words, AfterValidator(_distinct_columns), Field(max_length=limits.COVARIATES)]
 CONTROLS = ("unmasked", "speech_timing", "shuffled", "static", "each_unit")
 REGISTERED = "registered"  # In `decisions.learners`: every learner that the user has registered.
 LEARNERS = ("forest", "multiscale", "logistic", REGISTERED)
@@ -101,11 +114,8 @@ class Text(Section):
     model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
-class Decisions(Section):
+class Decisions(YesNoCoding):
     column: str = "decision"
-    positive: Words | None = Field(None, min_length=1)
-    negative: Words | None = Field(None, min_length=1)
-    at_least: float | None = None
     hold_out: Annotated[Literal["counterparts", "participant"], AnyCase] = "counterparts"
     missing: Annotated[Literal["median", "complete_cases"], AnyCase] = "median"
     learners: Annotated[Words, AfterValidator(_lower_case)] = Field(list(LEARNERS), min_length=1)
@@ -113,14 +123,6 @@ class Decisions(Section):
     each_modality: bool = True
     logistic_c: float = Field(1.0, gt=0)
     training_shares: list[Share] = [0.25, 0.5, 0.75, 1.0]
-
-    @model_validator(mode="after")
-    def _one_coding(self) -> "Decisions":
-        if self.negative and not self.positive:
-            raise ValueError("'negative' needs 'positive' too")
-        if self.positive and self.at_least is not None:
-            raise ValueError("give either 'positive' or 'at_least'")
-        return self
 
 
 class Search(Section):
@@ -211,6 +213,12 @@ class Settings(Section):
     language: Annotated[str | None, AnyCase] = None
     encoding: Annotated[str, AfterValidator(standard_name)] | None = None
     missing_values: Annotated[list[float], BeforeValidator(as_list)] | None = None
+    outcomes: Annotated[dict[str, OutcomeSettings], BeforeValidator(outcome_tables)] = Field(
+        {}, max_length=limits.OUTCOMES
+    )
+    covariates: Titles = []
+    categorical: Titles = []
+    continuous: Titles = []
     default_covariates: Annotated[Words, _among(DEFAULT_COVARIATES)] = list(DEFAULT_COVARIATES)
     recordings: TableLayout = TableLayout()
     sheets: Annotated[list[Sheet], BeforeValidator(as_list)] = Field([], max_length=50)
@@ -231,6 +239,39 @@ class Settings(Section):
     statistics: Statistics = Statistics()
     analyses: Analyses = Analyses()
     simulation: Simulation | None = None
+
+    @model_validator(mode="after")
+    def _possible_outcomes(self) -> "Settings":
+        topic = self.outcomes.get("topic", OutcomeSettings())
+        is_coded = topic.positive or topic.at_least is not None
+        if is_coded or topic.kind not in (None, "classes") or topic.level == "person":
+            raise ValueError(
+                "the outcome 'topic' is always a conversation's class. For another kind or level, give the outcome "
+                'another name, with column = "topic"'
+            )
+        covariates = {column_key(name) for name in self.covariates}
+        for name, outcome in self.outcomes.items():
+            title = outcome.column or name
+            if not column_key(name) or column_key(title) in ("conversation", "participant", ""):
+                raise ValueError(f"'{title}' cannot be an outcome. Name a column that holds what was observed")
+            if covariates & {column_key(name), column_key(title)}:
+                raise ValueError(f"'{title}' is both an outcome and a covariate. Keep it as one of them")
+        for role, title in (("decision", self.decisions.column), ("topic", self.topics.column)):
+            if column_key(title) in covariates - {role}:
+                raise ValueError(f"'{title}' is the {role} column. To adjust other outcomes for it, name '{role}'")
+        return self
+
+    @model_validator(mode="after")
+    def _typed_covariates(self) -> "Settings":
+        covariates = {column_key(name) for name in self.covariates}
+        for name in [*self.categorical, *self.continuous]:
+            if column_key(name) not in covariates:
+                hint = suggestion(name, self.covariates) or " Add it there"
+                raise ValueError(f"'{name}' is listed as categorical or continuous, but not under 'covariates'.{hint}")
+        for name in self.continuous:
+            if column_key(name) in map(column_key, self.categorical):
+                raise ValueError(f"'{name}' is listed as both categorical and continuous. Keep one")
+        return self
 
     @property
     def encodings(self) -> Encodings:

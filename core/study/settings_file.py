@@ -8,8 +8,9 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from convolens.core import DATA
-from convolens.core.errors import InputError, suggestion
+from convolens.core.errors import InputError, listing, suggestion
 from convolens.core.readers.text import column_key, read_text
+from convolens.core.study.outcome_settings import OutcomeSettings, outcome_tables
 from convolens.core.study.settings import Settings
 
 PRESETS = tomllib.loads((DATA / "presets.toml").read_text("utf-8"))
@@ -30,7 +31,9 @@ def load_settings(path: Path | None = None, overrides: Sequence[str] = ()) -> Se
     InputError
         With every setting that is unknown or has a wrong value.
     """
-    values = _merge(_file_values(path), command_line_values(overrides))
+    values = _file_values(path)
+    for override in overrides:
+        values = _merge(values, _parse_override(override))
     preset = str(values.get("preset", Settings().preset)).strip().lower()
     try:
         return Settings.model_validate(_merge(PRESETS.get(preset, {}), values))
@@ -77,11 +80,27 @@ def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     merged = dict(base)
     for name, value in changes.items():
         key = column_key(name)
-        if isinstance(value, dict):
+        if key == "outcomes":
+            merged[key] = _merge_outcomes(merged.get(key), value)
+        elif isinstance(value, dict):
             section = merged.get(key)
             merged[key] = _merge(section if isinstance(section, dict) else {}, value)
         else:
             merged[key] = value
+    return merged
+
+
+def _merge_outcomes(base: Any, changes: Any) -> Any:
+    """Outcomes keep their names as typed. A table adds to the earlier ones, and a list of names replaces them."""
+    tables = outcome_tables(changes)
+    if not isinstance(tables, dict):
+        return changes
+    earlier = base if isinstance(base, dict) else {}
+    merged = dict(earlier) if isinstance(changes, dict) else {}
+    for typed, table in tables.items():
+        name = next((name for name in [*earlier, *merged] if column_key(name) == column_key(typed)), typed)
+        section = earlier.get(name)
+        merged[name] = _merge(section if isinstance(section, dict) else {}, table) if isinstance(table, dict) else table
     return merged
 
 
@@ -101,11 +120,25 @@ def _parse_override(override: str) -> dict[str, Any]:
 def _explain(problem: dict[str, Any]) -> str:
     """One of pydantic's errors, in the user's terms."""
     name = ".".join(str(part) for part in problem["loc"])
+    message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if not name:  # It concerns several settings.
+        return message if message.endswith("?") else f"{message}."
+    if problem["loc"][0] == "outcomes" and len(problem["loc"]) > 1:
+        if problem["type"] == "model_type":
+            return f"setting '{name}' should be a section of its own, such as [outcomes.liking]."
+        if problem["type"] == "extra_forbidden":
+            return f"there is no setting '{name}'.{_outcome_hint(problem['loc'][-1])}"
     if problem["type"] != "extra_forbidden":
-        message = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         return f"setting '{name}' is {problem['input']!r}: {message}."
     known = setting_names()
     in_other_sections = [other for other in known if other.rpartition(".")[2] == problem["loc"][-1]]
     sections = {other.partition(".")[0] for other in known}
     hint = suggestion(name, in_other_sections, cutoff=0) or suggestion(name, [*known, *sections])
     return f"there is no setting '{name}'.{hint or ' docs/settings.md lists them all.'}"
+
+
+def _outcome_hint(setting: str) -> str:
+    if setting in Settings.model_fields:
+        return f" Move '{setting}' to the top of study.toml, above every [section]."
+    known = OutcomeSettings.model_fields
+    return suggestion(setting, known) or f" An outcome can have {listing(known)}."

@@ -10,13 +10,17 @@ import pandas as pd
 
 from convolens.core.errors import InputError, Problems
 from convolens.core.readers.report import FileReport
+from convolens.core.readers.text import column_key
+from convolens.core.study.covariates import IN_ROWS
 from convolens.core.study.decisions import CodedDecisions
+from convolens.core.study.declared_outcomes import DeclaredOutcome
 from convolens.core.study.folder import StudyFolder
 from convolens.core.study.outcomes import DECISION, TOPIC, Outcome
 from convolens.core.study.recordings import FILES, IDS, Recording
 from convolens.core.study.recordings_table import read_recordings
 from convolens.core.study.settings import Settings
 from convolens.core.study.settings_file import load_settings
+from convolens.core.study.unused_columns import UnreadColumns, read_unused_columns
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,10 @@ class Study:
     topic_title: str | None = None
     reports: dict[Path, FileReport] = field(default_factory=dict)  # Of the recordings table and its sheets.
     overrides: Sequence[str] = ()  # The settings that came from the command line.
+    row_numbers: Sequence[int] = ()  # Of each recording in the recordings table, by which the next two are indexed.
+    declared_outcomes: Sequence[DeclaredOutcome] = ()
+    covariate_values: dict[str, pd.Series] = field(default_factory=dict)
+    unread: Sequence[UnreadColumns] = ()
 
     @cached_property
     def conversations(self) -> list[list[Recording]]:
@@ -46,23 +54,37 @@ class Study:
         columns = [*IDS, "group", "decision", "topic", "cluster"]
         values = {name: [getattr(row, name) for row in self.recordings] for name in columns}
         types = dict.fromkeys(columns, "str") | {"decision": float}
-        return pd.DataFrame(values, dtype=object).astype(types)
+        rows = pd.DataFrame(values, dtype=object).astype(types)
+        for declared in self.declared_outcomes:
+            rows[declared.outcome.column] = self._lined_up(declared.values)
+        return rows
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
         """Those that have a value somewhere. Each has its `column` among the `rows`."""
         topic = replace(TOPIC, class_names=tuple(sorted(self.rows["topic"].dropna().unique())))
-        return [outcome for outcome in (DECISION, topic) if outcome.observed(self.rows).any()]
+        outcomes = {"decision": DECISION} | {each.outcome.name: each.outcome for each in self.declared_outcomes}
+        return [outcome for outcome in (*outcomes.values(), topic) if outcome.observed(self.rows).any()]
 
     @cached_property
     def covariates(self) -> pd.DataFrame:
         """A column of floats or of text for each one that the settings name, lined up with the `rows`."""
-        return pd.DataFrame(index=self.rows.index)
+        columns = {}
+        for name in self.settings.covariates:
+            if column_key(name) in IN_ROWS:
+                columns[column_key(name)] = self.rows[column_key(name)]
+            elif name in self.covariate_values:
+                columns[name] = self._lined_up(self.covariate_values[name])
+        return pd.DataFrame(columns, index=self.rows.index)
 
     @cached_property
     def unused_columns(self) -> pd.DataFrame:
         """In the same form, the other columns of the recordings table and the sheets, which could be confounds."""
-        return pd.DataFrame(index=self.rows.index)
+        return read_unused_columns(self.unread, self.rows[IDS], self.settings)
+
+    def _lined_up(self, values: pd.Series) -> pd.Series:
+        typed = values if pd.api.types.is_float_dtype(values) else values.astype("str")
+        return typed.reindex(self.row_numbers).reset_index(drop=True)
 
     def files(self) -> list[Path]:
         """Every input file."""
@@ -109,4 +131,16 @@ def load_study(root: Path, problems: Problems, overrides: Sequence[str] = ()) ->
         read_recordings(folder, Settings(), problems)  # For its problems. Other files would be misread.
         raise
     table = read_recordings(folder, settings, problems)
-    return Study(folder, settings, table.recordings, table.decisions, table.topic_title, table.reports, overrides)
+    return Study(
+        folder,
+        settings,
+        table.recordings,
+        table.decisions,
+        table.topic_title,
+        table.reports,
+        overrides,
+        table.row_numbers,
+        table.outcomes,
+        table.covariates,
+        table.unread,
+    )

@@ -102,6 +102,7 @@ def read_laid_out(
     encodings: Encodings,
     keep: Callable[[str], object] = bool,
     most_rows: int = limits.TABLE_ROWS,
+    may_repeat: Callable[[str], bool] = lambda key: False,
 ) -> Table:
     """Read a table, with each column that has a role under that role's name.
 
@@ -113,6 +114,8 @@ def read_laid_out(
         The roles by which its header is recognised.
     keep
         Whether a column without a role is read, given its key.
+    may_repeat
+        Whether several columns may have this key, of which the first is read.
     """
     keys = layout.keys()
     ignored = {column_key(title) for title in layout.ignore}
@@ -134,7 +137,16 @@ def read_laid_out(
     if needs.any_one and not layout.named_roles():
         expected = f"one of {expected}"
     try:
-        table = read_table(path, is_header, expected, is_read, encodings, sheet=layout.sheet, most_rows=most_rows)
+        table = read_table(
+            path,
+            is_header,
+            expected,
+            is_read,
+            encodings,
+            sheet=layout.sheet,
+            most_rows=most_rows,
+            may_repeat=may_repeat,
+        )
     except NoHeader as error:
         present = roles_in([column_key(title) for title in error.titles])
         lacking = [role for role in wanted_roles if role not in present]

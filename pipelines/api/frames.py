@@ -19,7 +19,11 @@ LABEL_COLUMNS = (*IDS, "group", "cluster", "topic")
 
 
 def analyse(
-    recordings: pd.DataFrame, features: pd.DataFrame | None = None, outcomes: Sequence[str] = (), **options: Any
+    recordings: pd.DataFrame,
+    features: pd.DataFrame | None = None,
+    outcomes: Sequence[str] = (),
+    only: str | None = None,
+    **options: Any,
 ) -> Results:
     """Analyse tables that are in memory.
 
@@ -55,7 +59,7 @@ def analyse(
     if features is not None:
         _as_plain_table(features, "features").to_csv(study / "features.csv", index=False)
         options["features"] = "features.csv"
-    return replace(load_study(study, **options).run(), keep_alive=folder)
+    return replace(load_study(study, **options).run(only), keep_alive=folder)
 
 
 def _as_plain_table(table: object, argument: str) -> pd.DataFrame:
@@ -115,13 +119,9 @@ def _with_outcomes(
             raise InputError(
                 f"The outcome '{name}' is no column of the recordings, which has {listing(recordings, 30)}."
             )
-    decisions = [name for name in outcomes if column_key(name) != "topic"]
-    if len(decisions) > 1:
-        raise InputError(f"A run has one yes/no outcome, but {listing(decisions)} are named. Analyse each in turn.")
     unwanted = [
-        title for title in recordings if column_key(str(title)) in ("decision", "topic") and title not in outcomes
+        title
+        for title in recordings
+        if column_key(str(title)) in ("decision", "topic") and title not in [*outcomes, *settings.get("covariates", ())]
     ]
-    settings = dict(settings)
-    if decisions:
-        settings["decisions"] = {**settings.get("decisions", {}), "column": decisions[0]}
-    return recordings.drop(columns=unwanted), settings
+    return recordings.drop(columns=unwanted), {**settings, "outcomes": list(outcomes)}
