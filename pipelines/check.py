@@ -9,6 +9,7 @@ from convolens.core.study.check_result import CheckResult
 from convolens.pipelines.runtime.progress import Reporter
 from convolens.pipelines.runtime.request import Request
 from convolens.pipelines.runtime.workers import Workers
+from convolens.pipelines.steps import synchrony
 from convolens.pipelines.steps.inputs import read_inputs
 from convolens.pipelines.steps.plan import draft_run
 
@@ -38,7 +39,7 @@ def _check_with(request: Request, workers: Workers) -> CheckResult:
             with problems.collect():
                 draft = draft_run(request, inputs.data, workers.cores)
                 result.plan, result.estimate = draft.plan, draft.estimate
-                result.notes = draft.work.note_lines()
+                result.notes = [*synchrony.expected_notes(inputs.data), *draft.work.note_lines()]
                 result.left_out += draft.work.left_out
                 result.fits_models = bool(draft.work.chosen or draft.work.topics)
     result.warnings = inputs.warnings

@@ -70,7 +70,9 @@ def _compute(request: Request, workers: Workers) -> Run:
     rows.add(feature_rows)
     rows.add(study_tables(data.study, dataset, transcript_sources(data.study, workers.cache)))
     rows.add({"glossary": glossary_rows(dataset.features, data.extractors)})
-    rows.add({"synchrony": synchrony_rows(synchrony(data, dataset, workers))})
+    pseudo_pairs = synchrony(data, dataset, workers)
+    rows.add({"synchrony": synchrony_rows(pseudo_pairs)})
+    rows.add_notes("synchrony", [(None, note) for note in pseudo_pairs.notes])
     trace_key, trace_rows = trace_tables(read_traces(data, workers), data.action_units)
     rows.add(trace_rows)
 

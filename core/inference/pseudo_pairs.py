@@ -1,8 +1,9 @@
-"""Pair features of people who never met, as the yardstick for those of people who did."""
+"""Pair features of people who were not talking to each other, as the yardstick for those of people who were."""
 
-import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -15,24 +16,14 @@ from convolens.core.features.extraction import NamedExtractors, pair_values
 from convolens.core.features.extractor import Extractor
 from convolens.core.features.intervals import Grid
 from convolens.core.features.table import FeatureTable
+from convolens.core.inference.matching import FEWEST_UNITS, MatchedSet, Matching
 from convolens.core.media.sources import Sources
 from convolens.core.media.sources.common import FileSettings
 from convolens.core.media.sources.people import open_conversation
-from convolens.core.study.graph import ConversationGraph, codes
+from convolens.core.signals.conversation import Person
 from convolens.core.study.recordings import Recording
 
-HASH_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio: multiplying by it scatters similar numbers.
-
-PairMeans = dict[tuple[str, str], float]  # By modality and name, the mean over the intervals.
-
-
-@dataclass(frozen=True)
-class Seat:
-    """One person, by their position among the `people` of a conversation."""
-
-    people: list[Recording]
-    position: int
-    transcribed_until: float
+PairValues = dict[tuple[str, str], Array]  # By modality and name: person x interval.
 
 
 @dataclass(frozen=True)
@@ -52,45 +43,17 @@ class PseudoPairTest:
 
 @dataclass(frozen=True)
 class Synchrony:
-    """The test of each pair feature, and its p-value after Holm's adjustment for all of them."""
+    """The test of each pair feature, and its p-value after Holm's adjustment for all of them.
+
+    `notes` say what was not tested, and why.
+    """
 
     tests: list[PseudoPairTest]
+    notes: list[str] = field(default_factory=list)
 
     @property
     def p_adjusted(self) -> list[float]:
         return list(holm([test.p_value for test in self.tests]))
-
-
-def strangers(rows: pd.DataFrame, seed: int) -> list[tuple[int, int]]:
-    """For each row, the row of someone that this person never met, in the role of their next partner.
-
-    The role is the partner's group; among those, the same topic and the same seat are preferred. The draw is by hash,
-    so adding a conversation changes few other choices.
-    """
-    conversation = codes(rows["conversation"])
-    person = codes(rows["participant"])
-    group = codes(rows["group"])
-    topic = codes(rows["topic"])
-    seat = rows.groupby("conversation").cumcount().to_numpy()
-    size = np.bincount(conversation)[conversation]
-    hashes = _hashes(f"{seed}\n" + rows["conversation"] + "\n" + rows["participant"])
-    pairs = []
-    for row in np.flatnonzero(size > 1):
-        partner = row - seat[row] + (seat[row] + 1) % size[row]
-        has_met = np.zeros(person.max() + 1, bool)
-        has_met[person[np.isin(conversation, conversation[person == person[row]])]] = True
-        is_eligible = ~has_met[person] & (group == group[partner])
-        if not is_eligible.any():
-            continue
-        preference = np.where(is_eligible, 2 * (topic == topic[row]) + (seat == seat[partner]), -1)
-        candidates = np.flatnonzero(preference == preference.max())
-        lots = (hashes[candidates] ^ hashes[row]) * HASH_MIXER
-        pairs.append((int(row), int(candidates[lots.argmax()])))
-    return pairs
-
-
-def _hashes(texts: pd.Series) -> Array:
-    return np.array([int.from_bytes(hashlib.sha256(text.encode()).digest()[:8]) for text in texts], np.uint64)
 
 
 def with_pair_features(extractors: Iterable[Extractor], features: FeatureTable) -> list[Extractor]:
@@ -104,60 +67,98 @@ def with_pair_features(extractors: Iterable[Extractor], features: FeatureTable) 
     ]
 
 
-def pseudo_pair_means(
-    cache: Memo, extractors: NamedExtractors, files: FileSettings, grid: Grid, seat: Seat, stranger_seat: Seat
-) -> PairMeans:
-    """The pair features of a person with a stranger from another conversation."""
-    with (
-        open_conversation(Sources(cache, files, seat.people), seat.transcribed_until) as conversation,
-        open_conversation(Sources(cache, files, stranger_seat.people), stranger_seat.transcribed_until) as elsewhere,
-    ):
-        person = conversation.people[seat.position]
-        stranger = elsewhere.people[stranger_seat.position]
+def pseudo_pairs_of(matched: MatchedSet) -> list[tuple[int, int]]:
+    """Each person with each stand-in for their partners, as positions among the set's `rows`."""
+    position = {row: index for index, row in enumerate(matched.rows)}
+    pairs = [(row, stand_in) for row, partner in matched.pairs for stand_in in matched.stand_ins[partner]]
+    return [(position[row], position[stand_in]) for row, stand_in in pairs]
+
+
+def pseudo_pair_values(
+    cache: Memo,
+    extractors: NamedExtractors,
+    files: FileSettings,
+    grid: Grid,
+    conversations: list[list[Recording]],
+    transcribed_until: list[float],
+    pairs: list[tuple[int, int]],
+) -> PairValues:
+    """The task of one matched set: each person's pair features, as the mean over their pseudo-pairs."""
+    with ExitStack() as stack:
+        people: list[Person] = []
+        for recordings, until in zip(conversations, transcribed_until, strict=True):
+            people += stack.enter_context(open_conversation(Sources(cache, files, recordings), until)).people
+        pairs = [(first, second) for first, second in pairs if people[first].name != people[second].name]
         return {
-            (extractor.modality, name): float(mean_present(values))
+            (extractor.modality, name): values
             for extractor in extractors.values()
-            for name, values in pair_values(extractor, person, stranger, grid).items()
+            for name, values in _means_over_pairs(extractor, people, pairs, grid).items()
         }
 
 
-def compare_with_real_pairs(
-    rows: pd.DataFrame, features: FeatureTable, pseudo_means: dict[int, PairMeans]
-) -> Synchrony:
-    """Test every pair feature of `features` against `pseudo_means`, which are by row."""
+def _means_over_pairs(
+    extractor: Extractor, people: list[Person], pairs: list[tuple[int, int]], grid: Grid
+) -> dict[str, Array]:
+    """By name, person x interval."""
+    computed = [(min(pair), max(pair)) for pair in pairs] if extractor.symmetric else pairs
+    values = {pair: pair_values(extractor, people[pair[0]], people[pair[1]], grid) for pair in dict.fromkeys(computed)}
+    collected: dict[tuple[str, int], list[Array]] = defaultdict(list)
+    for (person, _), pair in zip(pairs, computed, strict=True):
+        for name, series in values[pair].items():
+            collected[name, person].append(series)
+    means = {name: np.full((len(people), grid.count), np.nan) for name, _ in collected}
+    for (name, person), several in collected.items():
+        means[name][person] = mean_present(np.array(several, float))
+    return means
+
+
+def compare_with_real_pairs(features: FeatureTable, matching: Matching, pseudo: Sequence[PairValues]) -> Synchrony:
+    """Test every pair feature of `features` against `pseudo`, which has the values of each matched set.
+
+    Only intervals that have both values are compared, as a pseudo-pair ends with the shorter of its conversations.
+    """
+    rows = [row for matched in matching.sets for row in matched.rows]
+    sizes = [len(matched.rows) for matched in matching.sets]
+    units = np.repeat(matching.units, sizes)
     pair = features.select(features.columns["side"] == "pair")
-    intervals_by_feature = pair.columns.groupby(["modality", "name"], sort=False).indices
-    real = pd.DataFrame(
-        {key: mean_present(pair.values[:, columns], axis=1) for key, columns in intervals_by_feature.items()}
-    )
-    real.columns = real.columns.to_flat_index()
-    pseudo = pd.DataFrame(list(pseudo_means.values()), list(pseudo_means)).reindex(rows.index)
-    # The rows of a conversation share their pair features, so it is never split between units.
-    graph = ConversationGraph(rows, np.arange(len(rows)))
-    _, unit_of_row = graph.independent_units()
-    units = pd.Series(unit_of_row).groupby(graph.conversation).transform("first").to_numpy()
-    return against_pseudo_pairs(real, pseudo, units)
-
-
-def against_pseudo_pairs(real: pd.DataFrame, pseudo: pd.DataFrame, units: Array) -> Synchrony:
-    """Both tables have a row per person and a column per (modality, name). The test is over independent units."""
+    intervals = pair.columns["interval_index"].to_numpy()
+    computed = {key for values in pseudo for key in values}
     tests = []
-    for modality, name in real.columns.intersection(pseudo.columns):
-        people = pd.DataFrame({"real": real[modality, name], "pseudo": pseudo[modality, name], "unit": units})
-        if test := _paired_test(modality, name, people.dropna()):
+    for key, columns in pair.columns.groupby(["modality", "name"], sort=False).indices.items():
+        if key not in computed:
+            continue
+        real_values = pair.values[np.ix_(rows, columns)]
+        pseudo_values = np.vstack(
+            [
+                values[key][:, intervals[columns]] if key in values else np.full((size, len(columns)), np.nan)
+                for values, size in zip(pseudo, sizes, strict=True)
+            ]
+        )
+        lacks_one = np.isnan(real_values) | np.isnan(pseudo_values)
+        real_means = mean_present(np.where(lacks_one, np.nan, real_values), axis=1)
+        pseudo_means = mean_present(np.where(lacks_one, np.nan, pseudo_values), axis=1)
+        people = pd.DataFrame({"real": real_means, "pseudo": pseudo_means, "unit": units})
+        if test := paired_test(*key, people.dropna()):
             tests.append(test)
-    return Synchrony(tests)
+    if tests:
+        return Synchrony(tests, matching.notes)
+    reason = f"Synchrony is not tested. No pair feature has values that vary over {FEWEST_UNITS} sets of conversations."
+    return Synchrony([], [reason])
 
 
-def _paired_test(modality: str, name: str, people: pd.DataFrame) -> PseudoPairTest | None:
-    """A paired t-test with a cluster-robust standard error. None with under three units, or without variation."""
+def paired_test(modality: str, name: str, people: pd.DataFrame) -> PseudoPairTest | None:
+    """A paired t-test of `real` against `pseudo`. None with too few units, or without variation.
+
+    The standard error is the jackknife's over each `unit`, which does not come out too small with few or unequal ones.
+    """
     differences = people["real"] - people["pseudo"]
     difference = differences.mean()
-    unit_residuals = (differences - difference).groupby(people["unit"]).sum()
-    units = len(unit_residuals)
-    if units < 3 or unit_residuals.abs().max() <= 1e-12:
+    residuals = (differences - difference).groupby(people["unit"])
+    units = residuals.ngroups
+    if units < FEWEST_UNITS or residuals.sum().abs().max() <= 1e-12:
         return None
-    standard_error = np.sqrt((unit_residuals**2).sum() * units / (units - 1)) / len(people)
+    shift_without_unit = residuals.sum() / (len(people) - residuals.size())
+    standard_error = np.sqrt((shift_without_unit**2).sum() * (units - 1) / units)
     margin = stats.t.ppf(0.975, units - 1) * standard_error
     return PseudoPairTest(
         modality=modality,

@@ -1,35 +1,65 @@
-"""Every pair feature beside the same feature for people who never met."""
+"""Every pair feature beside the same feature for people who were not talking to each other."""
 
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.extraction import by_name
 from convolens.core.features.intervals import Grid
 from convolens.core.inference import pseudo_pairs
-from convolens.core.inference.pseudo_pairs import Seat, Synchrony
+from convolens.core.inference.matching import MatchedSet, Matching, match_conversations
+from convolens.core.inference.pseudo_pairs import Synchrony
 from convolens.core.media.sources.common import FileSettings
+from convolens.core.study.recordings import Recording
 from convolens.pipelines.runtime.workers import Workers
 from convolens.pipelines.steps.extract import with_models
 from convolens.pipelines.steps.read import StudyData, media_of
 
 
 def synchrony(data: StudyData, dataset: FeatureDataset, workers: Workers) -> Synchrony:
-    """Pair each person with a stranger, and test the real pairs' features against those."""
+    """Exchange people between like conversations, and test the real pairs' features against those."""
     study = data.study
     extractors = pseudo_pairs.with_pair_features(data.extractors, dataset.features)
-    stranger_rows = dict(pseudo_pairs.strangers(study.rows, study.settings.seed)) if extractors else {}
-    if not stranger_rows:
+    if not extractors:
         return Synchrony([])
-    seats = [
-        Seat(media_of(people), position, summary.transcribed_until)
-        for people, summary in zip(study.conversations, data.conversations, strict=True)
-        for position in range(len(people))
-    ]
-    shared = (
-        workers.cache,
-        by_name(with_models(extractors, study, workers)),
-        FileSettings.from_settings(study.settings),
-        Grid(study.settings.intervals.seconds, data.count),
-    )
-    tasks = [(seats[row], seats[stranger_row]) for row, stranger_row in stranger_rows.items()]
-    means = workers.map("Pseudo-pairs", pseudo_pairs.pseudo_pair_means, shared, tasks)
-    means_by_row = dict(zip(stranger_rows, means, strict=True))
-    return pseudo_pairs.compare_with_real_pairs(study.rows, dataset.features, means_by_row)
+    matching = _matching(data)
+    result = Synchrony([], matching.notes)
+    if matching.sets:
+        shared = (
+            workers.cache,
+            by_name(with_models(extractors, study, workers)),
+            FileSettings.from_settings(study.settings),
+            Grid(study.settings.intervals.seconds, data.count),
+        )
+        values = workers.map("Pseudo-pairs", pseudo_pairs.pseudo_pair_values, shared, _tasks(data, matching.sets))
+        result = pseudo_pairs.compare_with_real_pairs(dataset.features, matching, values)
+    for line in _note_lines(result.notes):
+        workers.say(line)
+    return result
+
+
+def expected_notes(data: StudyData) -> list[str]:
+    """What `check` can tell of the pseudo-pairs, without computing any."""
+    if not pseudo_pairs.with_pair_features(data.extractors, data.outline().features):
+        return []
+    return _note_lines(_matching(data).notes)
+
+
+def _matching(data: StudyData) -> Matching:
+    signals = [tuple(signals) for summary in data.conversations for signals in summary.signals]
+    return match_conversations(data.study.recordings, data.study.covariates, signals)
+
+
+def _tasks(
+    data: StudyData, sets: list[MatchedSet]
+) -> list[tuple[list[list[Recording]], list[float], list[tuple[int, int]]]]:
+    study = data.study
+    summaries = dict(zip(study.by_conversation, data.conversations, strict=True))
+    tasks = []
+    for matched in sets:
+        names = [study.recordings[rows[0]].conversation for rows in matched.conversations]
+        conversations = [media_of(study.by_conversation[name]) for name in names]
+        transcribed_until = [summaries[name].transcribed_until for name in names]
+        tasks.append((conversations, transcribed_until, pseudo_pairs.pseudo_pairs_of(matched)))
+    return tasks
+
+
+def _note_lines(notes: list[str]) -> list[str]:
+    return [f"Note (synchrony): {note}" for note in notes]

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
@@ -10,7 +9,6 @@ from convolens.core.evaluation.metrics import roc_auc, within_person_auc
 from convolens.core.evaluation.plan import plan_models
 from convolens.core.execution import InProcess
 from convolens.core.inference import group_differences
-from convolens.core.inference.pseudo_pairs import against_pseudo_pairs, strangers
 from convolens.core.simulation import behaviour, layouts
 from convolens.core.study.settings import Effect
 from convolens.core.study.settings_file import load_settings
@@ -122,26 +120,3 @@ def test_the_group_test_keeps_its_level_when_both_groups_share_an_effect():
     shared = [Effect(signal="s1", side="self", intervals=[0, 1, 2], size=1)]
     found = [compared(models_of(seed=seed, events=8, per_group=4, effects=shared), 19)[0] for seed in range(60)]
     assert np.mean([table["p_adjusted"].min() <= 0.05 for table in found]) <= 0.12
-
-
-def test_strangers_never_met_and_keep_the_role():
-    rows = dating()[0].assign(topic=None)
-    met = set(
-        rows.merge(rows, on="conversation")[["participant_x", "participant_y"]].itertuples(index=False, name=None)
-    )
-    drawn = strangers(rows, 0)
-    assert len(drawn) == len(rows)
-    for row, other in drawn:
-        assert (rows["participant"][row], rows["participant"][other]) not in met
-        assert rows["group"][row] != rows["group"][other]
-    assert len(set(strangers(rows[:-2], 0)) - set(drawn)) < 8
-
-
-def test_the_pseudo_pair_test_equals_a_paired_t_test():
-    from scipy.stats import ttest_rel
-
-    real, pseudo = np.random.default_rng(0).normal(size=(2, 20))
-    tables = [pd.DataFrame([{("m", "x"): value} for value in np.repeat(values, 2)]) for values in (real, pseudo)]
-    assert against_pseudo_pairs(*tables, np.arange(40) // 2).tests[0].p_value == pytest.approx(
-        ttest_rel(real, pseudo).pvalue
-    )
