@@ -5,7 +5,7 @@ import streamlit as st
 
 from convolens.core.figures import importance, performance
 from convolens.core.figures.style import text
-from convolens.core.figures.wording import behaviour_labels, interval_spans
+from convolens.core.figures.wording import behaviour_labels
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared import controls, viewer
 from convolens.pages.shared.output import show_chart, show_text, stop, warn_of_noise
@@ -64,10 +64,10 @@ def timeline() -> None:
     labels = dict(zip(behaviours, words, strict=True))
     behaviour = controls.choose_by_label("Behaviour", "behaviour", labels, default="visual/self/AU12_median")
     chosen = features[behaviours == behaviour]
-    minutes = dict(zip(chosen["position"], interval_spans(chosen["interval_index"], view.seconds), strict=True))
-    values = view.source.ask(ResultsFile.conversation_features, view.run_id, conversation, tuple(minutes))
+    intervals = dict(zip(chosen["position"], map(view.timeline.label, chosen["interval_index"]), strict=True))
+    values = view.source.ask(ResultsFile.conversation_features, view.run_id, conversation, tuple(intervals))
     lines = pd.DataFrame(
-        {"series": values["participant"], "x": values["position"].map(minutes) + " min", "value": values["value"]}
+        {"series": values["participant"], "x": values["position"].map(intervals), "value": values["value"]}
     )
     show_chart(performance.line_plot(lines, "", text(labels[behaviour])), "timeline")
 
@@ -86,7 +86,7 @@ def decision() -> None:
         f"{person} said {explanation['label']}. Without seeing these people, the model gave a yes "
         f"{explanation['probability']:.0%}."
     )
-    show_chart(importance.waterfall(view.importance(model), explanation, view.seconds), "waterfall", caption)
+    show_chart(importance.waterfall(view.importance(model), explanation, view.timeline), "waterfall", caption)
 
 
 with lead:

@@ -21,7 +21,7 @@ features = view.filtered(view.importance(model))
 
 def interval_totals(group_model: pd.Series) -> pd.DataFrame:
     shares = view.of_model("interval_shares", group_model)
-    return view.in_minutes(shares[shares["modality"] == view.modality])
+    return view.in_intervals(shares[shares["modality"] == view.modality])
 
 
 def effects_of(chosen: pd.DataFrame) -> pd.DataFrame:
@@ -36,42 +36,42 @@ def drill_down(point: list[Any]) -> None:
 
 
 def drill_up() -> None:
-    controls.remember(importance="By minute", modality="all", minutes="")
+    controls.remember(importance=f"By {view.timeline.unit}", modality="all", minutes="")
 
 
 def by_minute() -> None:
     split = controls.switch("Split by", "split", ["modality", "side"], hide_label=True)
-    chart = figures.interval_bars(features, interval_totals(model), view.seconds, split)
+    chart = figures.interval_bars(features, interval_totals(model), view.timeline, split)
     caption = "Whiskers are 95% intervals over folds. Click a bar for its features."
     show_chart(chart, "importance-by-minute", caption, drill_down)
 
 
 def by_modality() -> None:
     share = controls.switch("Share", "share", ["in total", "per feature"], hide_label=True)
-    chart = figures.modality_heatmap(features, view.seconds, share == "per feature")
+    chart = figures.modality_heatmap(features, view.timeline, share == "per feature")
     caption = "A modality with more features collects more importance in total. Click a cell for its features."
     show_chart(chart, "importance-by-modality", caption, drill_down)
 
 
 def top_features() -> None:
     if view.modality != "all" or view.intervals:
-        st.button("Show all minutes and modalities", on_click=drill_up)
-    chart = figures.top_features(features.nlargest(20, "value"), view.seconds)
+        st.button(f"Show all {view.timeline.units} and modalities", on_click=drill_up)
+    chart = figures.top_features(features.nlargest(20, "value"), view.timeline)
     show_chart(chart, "top-features", top_features_caption(features))
 
 
 def direction() -> None:
     chosen = features.nlargest(10, "value")
     caption = "A dot is one held-out decision. Purple dots on the right mean that high values push toward a yes."
-    show_chart(figures.beeswarm(chosen, effects_of(chosen), view.seconds), "beeswarm", caption)
+    show_chart(figures.beeswarm(chosen, effects_of(chosen), view.timeline), "beeswarm", caption)
 
 
 def dependence() -> None:
     ranked = features.nlargest(50, "value")
-    labels = dict(zip(ranked["position"], feature_labels(ranked, view.seconds), strict=True))
+    labels = dict(zip(ranked["position"], feature_labels(ranked, view.timeline), strict=True))
     position = controls.choose_by_label("Feature", "feature", labels)
     chosen = ranked[ranked["position"] == position]
-    chart = figures.dependence(chosen, effects_of(chosen), view.seconds)
+    chart = figures.dependence(chosen, effects_of(chosen), view.timeline)
     show_chart(chart, "dependence", "Above zero, the feature pushes toward a yes.")
 
 
@@ -86,10 +86,10 @@ def two_groups() -> None:
         st.caption("The other group's model was not shown to be above chance.")
     compared = {str(view.group): model, other: rivals[other]}
     totals = {group: interval_totals(group_model) for group, group_model in compared.items()}
-    show_chart(figures.groups_by_interval(totals, view.seconds), "groups-by-minute")
+    show_chart(figures.groups_by_interval(totals, view.timeline), "groups-by-minute")
     importances = {group: view.filtered(view.importance(group_model)) for group, group_model in compared.items()}
     caption = "These are separate models, so a difference here is no test. See the group test."
-    show_chart(figures.groups_by_feature(importances, view.seconds), "groups-by-feature", caption)
+    show_chart(figures.groups_by_feature(importances, view.timeline), "groups-by-feature", caption)
 
 
 def group_test() -> None:
@@ -99,7 +99,7 @@ def group_test() -> None:
     significant = (rows["p_adjusted"] <= 0.05).sum()
     show_text(f"{significant} of {len(rows):,} behaviours go with a yes differently between groups.")
     caption = (
-        "Effects are log-odds of a yes per standard deviation, over all minutes. The p-value allows for "
+        "Effects are log-odds of a yes per standard deviation, over the conversation. The p-value allows for "
         "every comparison."
     )
     show_table(tables.group_differences(rows.sort_values(["p_adjusted", "p_value"])), "group-differences", caption)
@@ -112,12 +112,12 @@ def glossary() -> None:
 
 warn_of_noise(model)
 if not features["share"].any():
-    stop("The model relied on no feature within these filters. Widen the modality or the minutes in the sidebar.")
-show_text(importance_sentence(features, view.seconds))
+    stop(f"The model relied on no feature within these filters. Widen the modality or the {view.timeline.units}.")
+show_text(importance_sentence(features, view.timeline))
 controls.show_section(
     "importance",
     {
-        "By minute": by_minute,
+        f"By {view.timeline.unit}": by_minute,
         "By modality": by_modality,
         "Top features": top_features,
         "Direction": direction,

@@ -35,11 +35,11 @@ def show_lead() -> None:
 def by_minute() -> None:
     if coverage.empty:
         stop("Coverage is known for face tracks, audio and transcripts, and there are none within these filters.")
-    show_chart(figures.coverage_lines(coverage, view.seconds), "coverage")
+    show_chart(figures.coverage_lines(coverage, view.timeline), "coverage")
     modalities = coverage["modality"].unique().tolist()
     modality = choose("The least complete recordings of", "covered", modalities, plain, default="visual")
     poorest = view.source.ask(ResultsFile.poorest_coverage, view.run_id, modality, LEAST_COMPLETE_SHOWN)
-    show_chart(figures.coverage_heatmap(view.in_minutes(poorest), view.seconds), "least-complete")
+    show_chart(figures.coverage_heatmap(view.in_intervals(poorest), view.timeline), "least-complete")
 
 
 def show_notes() -> None:

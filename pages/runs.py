@@ -7,6 +7,7 @@ from convolens.core.errors import counted
 from convolens.core.evaluation.spec import Role
 from convolens.core.figures import performance, tables
 from convolens.core.figures.methods import methods
+from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.wording import model_title
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared.controls import choose, show_section
@@ -23,7 +24,7 @@ def history() -> None:
         "Finished (UTC)": runs["finished"].dt.strftime("%Y-%m-%d %H:%M"),
         "Took": (runs["finished"] - runs["started"]).astype(str).str.removeprefix("0 days "),
         "Preset": runs["preset"],
-        "Interval (s)": [f"{settings['intervals']['seconds']:g}" for settings in runs["settings"]],
+        "Intervals": [Timeline.from_settings(settings).description() for settings in runs["settings"]],
         "Seed": [settings["seed"] for settings in runs["settings"]],
     }
     show_table(pd.DataFrame(table), "runs")

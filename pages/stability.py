@@ -52,7 +52,7 @@ def against_chance() -> None:
 
 def labels_at_level(rows: pd.DataFrame) -> list[str]:
     if level == "feature":
-        return feature_labels(rows, view.seconds)
+        return feature_labels(rows, view.timeline)
     if level == "behaviour":
         return behaviour_labels(rows)
     return [plain(modality) for modality in rows["modality"]]

@@ -4,15 +4,15 @@ from convolens.core.evaluation.spec import Role
 from convolens.core.explanation.adjacent import summarise
 from convolens.core.figures import performance, tables
 from convolens.core.figures import time as figures
-from convolens.core.figures.wording import SIDE_NAMES, adjacent_sentence, interval_spans
+from convolens.core.figures.wording import SIDE_NAMES, adjacent_sentence
 from convolens.pages.shared import controls
 from convolens.pages.shared.output import show_chart, show_table, show_text, stop
 from convolens.pages.shared.page import open_page
 from convolens.pages.shared.refits import main_and_refits
 
-ABLATIONS = {"only": "this minute alone", "without": "all but this minute", "until": "up to this minute"}
-
 view = open_page("Time")
+unit, units = view.timeline.unit, view.timeline.units
+ablations = {"only": f"this {unit} alone", "without": f"all but this {unit}", "until": f"up to this {unit}"}
 neighbours = view.filtered(view.labelled("adjacent_correlations"))
 neighbours = neighbours[neighbours["decision_group"] == view.group]
 if view.intervals:  # A row pairs its interval with the next, which must be among those chosen too.
@@ -24,7 +24,7 @@ def neighbouring_minutes() -> None:
         return
     sides = {name: side for side, name in SIDE_NAMES.items() if side in set(neighbours["side"])}
     side = sides[controls.switch("Whose behaviour", "side", list(sides), hide_label=True)]
-    chart = figures.adjacent_heatmap(neighbours[neighbours["side"] == side], view.seconds)
+    chart = figures.adjacent_heatmap(neighbours[neighbours["side"] == side], view.timeline)
     caption = "Hover for a feature's name, or choose a modality in the sidebar to see more names."
     show_chart(chart, "adjacent-correlations", caption)
 
@@ -37,7 +37,7 @@ def minute_by_minute() -> None:
     if pairs.empty:
         stop("This figure needs between 2 and 60 intervals.")
     caption = "Each cell is the median over features."
-    show_chart(figures.interval_heatmap(pairs, view.seconds), "minute-by-minute", caption)
+    show_chart(figures.interval_heatmap(pairs, view.timeline), "minute-by-minute", caption)
 
 
 def which_minutes() -> None:
@@ -48,15 +48,15 @@ def which_minutes() -> None:
     )
     by_minute = models[models["interval"].notna()]
     lines = by_minute[["value", "low", "high", "n_rows"]].assign(
-        series=by_minute["kind"].map(ABLATIONS), x=interval_spans(by_minute["interval"], view.seconds)
+        series=by_minute["kind"].map(ablations), x=view.timeline.spans(by_minute["interval"])
     )
     all_minutes = models[models["kind"] == "until"].sort_values("interval").iloc[-1]
     shuffled = models[models["kind"] == "shuffled"].iloc[0]
     caption = (
-        f"With all minutes the AUC is {all_minutes['value']:.2f}, and with their order shuffled "
+        f"With all {units} the AUC is {all_minutes['value']:.2f}, and with their order shuffled "
         f"{shuffled['value']:.2f}. These are refits, so they can differ from the main model as a seed does."
     )
-    show_chart(performance.line_plot(lines, "Minute", "ROC-AUC, with 95% interval", 0.5), "minutes", caption)
+    show_chart(performance.line_plot(lines, unit.capitalize(), "ROC-AUC, with 95% interval", 0.5), "minutes", caption)
 
 
 def synchrony() -> None:
@@ -70,16 +70,16 @@ def synchrony() -> None:
     if len(correlations):
         dots = correlations.melt(id_vars="Feature", value_vars=["Real pairs", "Never met"], var_name="series")
         show_chart(performance.dot_plot(dots.rename(columns={"Feature": "label"}), "Mean correlation", 0), "synchrony")
-    show_table(table, "pseudo-pairs", "Over all groups and minutes. Each stranger has the real partner's role.")
+    show_table(table, "pseudo-pairs", f"Over all groups and {units}. Each stranger has the real partner's role.")
 
 
 show_text(adjacent_sentence(summarise(neighbours["r"])))
 controls.show_section(
     "time",
     {
-        "Neighbouring minutes": neighbouring_minutes,
-        "Minute by minute": minute_by_minute,
-        "Which minutes predict": which_minutes,
+        f"Neighbouring {units}": neighbouring_minutes,
+        f"{unit.capitalize()} by {unit}": minute_by_minute,
+        f"Which {units} predict": which_minutes,
         "Synchrony": synchrony,
     },
 )

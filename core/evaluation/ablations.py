@@ -25,12 +25,13 @@ class Ablation:
     interval: int | None = None
 
     def table(self, table: FeatureTable, seed: int) -> FeatureTable:
-        """A feature of the whole conversation has seen every minute, so only the shuffle keeps it."""
+        """A feature of the whole conversation has seen every minute, so no ablation keeps it."""
+        table = table.by_interval()
         if self.interval is None:
             return _shuffled(table, seed)
         index = table.columns["interval_index"]
         keep = {"only": index == self.interval, "without": index != self.interval, "until": index <= self.interval}
-        return table.select(keep[self.kind] & (index != WHOLE))
+        return table.select(keep[self.kind])
 
     def apply(self, model: PlannedModel, seed: int) -> PlannedModel:
         if self.interval is None:

@@ -42,8 +42,11 @@ class Alternative:
         return CrossValidator(self.settings, executor).fit(replace(model, spec=spec))
 
 
-def alternatives(settings: Settings, has_faces: bool, intervals: int) -> list[Alternative]:
-    """The settings that a researcher might as well have chosen. `intervals` is 0 where their length is fixed."""
+def alternatives(settings: Settings, has_faces: bool, intervals: int, whole: bool = False) -> list[Alternative]:
+    """The settings that a researcher might as well have chosen. `intervals` is 0 where their length is fixed.
+
+    `whole` says whether the study has features of the whole conversation, which other intervals then have too.
+    """
 
     def changed(section: str, **values: Any) -> Settings:
         return settings.model_copy(update={section: getattr(settings, section).model_copy(update=values)})
@@ -60,10 +63,15 @@ def alternatives(settings: Settings, has_faces: bool, intervals: int) -> list[Al
             for level in CONFIDENCES
             if level != settings.face.min_confidence
         ]
-    if intervals:
-        counts = {settings.intervals.seconds / 2: intervals * 2, settings.intervals.seconds * 2: (intervals + 1) // 2}
+    if intervals and (parts := settings.intervals.parts):
         options += [
-            Alternative("seconds", seconds, changed("intervals", seconds=seconds, count=count), changes_features=True)
-            for seconds, count in counts.items()
+            Alternative("parts", other, changed("intervals", parts=other), changes_features=True)
+            for other in (parts * 2, (parts + 1) // 2)
+            if other != parts
         ]
+    elif intervals:
+        counts = {settings.intervals.seconds / 2: intervals * 2, settings.intervals.seconds * 2: (intervals + 1) // 2}
+        for seconds, count in counts.items():
+            recut = changed("intervals", seconds=seconds, count=count, whole=whole)
+            options.append(Alternative("seconds", seconds, recut, changes_features=True))
     return options

@@ -1,17 +1,15 @@
-"""What a study's conversations amount to together: how many intervals are analysed, and what is amiss or left out."""
+"""What a study's conversations amount to together: how much of them is analysed, and what is amiss or left out."""
 
 from collections import defaultdict
 
 import numpy as np
 
-from convolens.core import limits
 from convolens.core.arrays import Array
-from convolens.core.errors import InputError, Problems, counted, listing
+from convolens.core.errors import Problems, counted, listing
 from convolens.core.features.face_summary import account_for_faces
-from convolens.core.features.intervals import common_count, reached
+from convolens.core.features.layout import Layout
 from convolens.core.features.summary import ConversationSummary
 from convolens.core.study.recordings import Recording
-from convolens.core.study.settings import Intervals
 from convolens.core.study.study import Study
 from convolens.core.study.understanding import Understanding
 
@@ -53,53 +51,53 @@ def _reused_recordings(study: Study) -> list[str]:
     return list(dict.fromkeys(remarks))
 
 
-def row_durations(study: Study, recorded: dict[str, float]) -> Array:
-    """The length of each row's conversation: as `recorded` in its files, else by `start` and `end`, else NaN."""
+def row_durations(study: Study, summaries: dict[str, ConversationSummary]) -> Array:
+    """The length of each row's conversation: that of its files, else by `start` and `end`, else NaN."""
+    recorded = {name: summary.duration for name, summary in summaries.items() if summary.duration}
     stated = {name: min(row.duration for row in people) for name, people in study.by_conversation.items()}
     seconds = study.rows["conversation"].map(stated | recorded).to_numpy(float)
     return np.where(np.isfinite(seconds), seconds, np.nan)
 
 
-def interval_count(intervals: Intervals, durations: list[float]) -> int:
-    """How many intervals are analysed: as the settings say, or as many as nine in ten conversations reach."""
-    counts = [reached(duration, intervals.seconds) for duration in durations]
-    count = intervals.count or common_count(counts)
-    if durations and not (count and max(counts)):
-        raise InputError(
-            f"The conversations are too short for one interval of {intervals.seconds:g} s: one in ten lasts "
-            f"{np.quantile(durations, 0.1):.1f} s or less. Lower 'seconds' under [intervals] in study.toml."
-        )
-    return count
-
-
 def account_for_time(
-    study: Study, durations: dict[str, float], count: int, problems: Problems, understood: Understanding
+    study: Study,
+    summaries: dict[str, ConversationSummary],
+    layout: Layout,
+    problems: Problems,
+    understood: Understanding,
 ) -> None:
-    """Add how much of the recorded time lies in the `count` analysed intervals, and warn if much does not."""
-    problems.warnings += _uneven_conversations(study, durations, count)
-    if not durations:
+    """Add how much of the recorded time reaches a feature, and warn if much does not."""
+    recorded = {conversation: summary for conversation, summary in summaries.items() if summary.duration}
+    problems.warnings += _uneven_conversations(study, recorded, layout.count)
+    if not recorded:
         return
     intervals = study.settings.intervals
-    recorded_seconds = list(durations.values())
-    counts = [reached(duration, intervals.seconds) for duration in recorded_seconds]
-    used_seconds = np.minimum(recorded_seconds, np.minimum(counts, count) * intervals.seconds)
-    understood.add_time(durations, used_seconds, intervals.seconds, count)
-    discarded = 1 - used_seconds.sum() / sum(recorded_seconds)
-    highest_count = min(max(counts), limits.INTERVALS)
-    if discarded > MUCH_DISCARDED and not intervals.count and highest_count > count:
+    durations = {conversation: summary.duration for conversation, summary in recorded.items()}
+    used_seconds = np.array([layout.used_seconds(summary) for summary in recorded.values()])
+    interval_seconds = None if intervals.parts else intervals.seconds
+    understood.add_time(durations, used_seconds, interval_seconds, layout.count, layout.whole)
+    discarded = 1 - used_seconds.sum() / sum(durations.values())
+    if discarded <= MUCH_DISCARDED or intervals.count:
+        return
+    highest_count = max(summary.intervals for summary in recorded.values())
+    if highest_count > layout.count and not layout.whole:
         problems.warnings.append(
             f"{discarded:.0%} of the recorded time is discarded, since only the intervals that nine in ten "
-            f"conversations reach are analysed. To use it, set count = {highest_count} under [intervals] in "
-            "study.toml; the shorter conversations then have missing intervals."
+            "conversations reach are analysed. To use it, set whole = true under [intervals] in study.toml, or "
+            f"count = {highest_count}; the shorter conversations then have missing intervals."
+        )
+    else:
+        problems.warnings.append(
+            f"{discarded:.0%} of the recorded time is discarded, since a last interval counts only if half of it was "
+            "recorded. To use it, lower 'seconds' under [intervals] in study.toml, or put 'parts' in its place."
         )
 
 
-def _uneven_conversations(study: Study, durations: dict[str, float], count: int) -> list[str]:
-    needed_seconds = (count - 0.5) * study.settings.intervals.seconds
+def _uneven_conversations(study: Study, recorded: dict[str, ConversationSummary], count: int) -> list[str]:
     sources = [source for source in PERSON_SELECTORS if any(getattr(row, source) for row in study.recordings)]
     by_fault: dict[str, list[str]] = defaultdict(list)
     for conversation, people in study.by_conversation.items():
-        if durations.get(conversation, np.inf) < needed_seconds:
+        if conversation in recorded and recorded[conversation].intervals < count:
             by_fault["Shorter than the analysed intervals, so their last ones are missing"].append(conversation)
         if len(people) == 1:
             by_fault["With only one person, so without partner or pair features"].append(conversation)

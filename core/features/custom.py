@@ -13,7 +13,7 @@ from convolens.core.arrays import Array
 from convolens.core.errors import InputError, Problems, counted, listing, place, suggestion
 from convolens.core.features.intervals import WHOLE
 from convolens.core.features.partners import partner_means
-from convolens.core.features.table import COLUMNS, FeatureTable, require_room
+from convolens.core.features.table import COLUMNS, FeatureTable, combine, require_room
 from convolens.core.readers.report import FileReport
 from convolens.core.readers.table import MISSING, Table
 from convolens.core.readers.text import column_key, normalize_text
@@ -49,7 +49,7 @@ def read_custom(path: Path, rows: pd.DataFrame, settings: Settings, problems: Pr
     _require_one_row_each(table, study_row, interval)
 
     is_in_study = study_row >= 0
-    is_used = is_in_study & (interval < (settings.intervals.count or np.inf))
+    is_used = is_in_study & (interval < (settings.intervals.limit or np.inf))
     table.report.leave_out_rows(table.cells.index[is_in_study & ~is_used], "after the last analysed interval")
     intervals, interval_position = np.unique(interval[is_used], return_inverse=True)
     require_room(len(rows), 2 * len(intervals) * len(names))
@@ -70,8 +70,17 @@ def read_custom(path: Path, rows: pd.DataFrame, settings: Settings, problems: Pr
         for modality, name in names.values()
     ]
     features = FeatureTable(pd.DataFrame(columns, columns=COLUMNS), values.reshape(len(rows), -1))
+    if settings.intervals.whole:
+        features = _with_whole(features, settings.intervals.count)
     has_values = ~np.isnan(features.values).all(axis=0)
     return CustomFeatures(features.select(has_values), table.report)
+
+
+def _with_whole(features: FeatureTable, count: int | None) -> FeatureTable:
+    """The first `count` intervals, and the mean over all of them wherever the table has no value for the whole."""
+    timed = features.by_interval()
+    timed = timed.select(timed.columns["interval_index"] < (count or np.inf))
+    return combine([features.over_conversation(), timed])
 
 
 def _layout(settings: Settings) -> FeaturesFile:
@@ -225,7 +234,13 @@ def _intervals(table: Table, settings: Settings) -> Array:
         )
     if first == 1 and (index == 0).any():
         raise InputError(f"{table.path.name}: '{title}' has an interval 0, though study.toml says first_interval = 1.")
-    return np.nan_to_num(index - (first or 0), nan=WHOLE).astype(int)
+    intervals = np.nan_to_num(index - (first or 0), nan=WHOLE).astype(int)
+    if (parts := settings.intervals.parts) and (intervals >= parts).any():
+        raise InputError(
+            f"{table.path.name}: '{title}' numbers {intervals.max() + 1} intervals, but the settings say parts = "
+            f"{parts}. A features table is not cut anew: give it a row per part, or take out 'parts'."
+        )
+    return intervals
 
 
 def _require_one_row_each(table: Table, study_row: Array, interval: Array) -> None:

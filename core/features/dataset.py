@@ -8,7 +8,7 @@ import pandas as pd
 
 from convolens.core.arrays import Array
 from convolens.core.features.intervals import WHOLE
-from convolens.core.features.table import COLUMNS, FeatureKey, FeatureTable, combine, interval_columns, require_room
+from convolens.core.features.table import COLUMNS, FeatureKey, FeatureTable, columns_in, combine, require_room
 
 
 @dataclass
@@ -26,12 +26,12 @@ class FeatureDataset:
     def with_features(self, tables: Sequence[FeatureTable]) -> "FeatureDataset":
         return replace(self, features=combine([self.features, *tables]))
 
-    def with_placeholders(self, keys: Sequence[FeatureKey], count: int) -> "FeatureDataset":
-        """With columns of zeros for these features in `count` intervals."""
+    def with_placeholders(self, keys: Sequence[FeatureKey], indices: Sequence[int]) -> "FeatureDataset":
+        """With columns of zeros for these features in these intervals."""
         rows = len(self.features.values)
-        width = count * len(keys)
+        width = len(indices) * len(keys)
         require_room(rows, len(self.features.columns) + width)
-        return self.with_features([FeatureTable(interval_columns(keys, count), np.broadcast_to(0.0, (rows, width)))])
+        return self.with_features([FeatureTable(columns_in(keys, indices), np.broadcast_to(0.0, (rows, width)))])
 
     def coverage_rows(self, ids: pd.DataFrame) -> pd.DataFrame:
         """The share of each interval that is usable, per person and modality."""

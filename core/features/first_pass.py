@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from convolens.core.execution import Memo
 from convolens.core.features import visual
 from convolens.core.features.extraction import NamedExtractors, extract_features
-from convolens.core.features.intervals import Grid, IntervalValues, reached
+from convolens.core.features.intervals import Grid, IntervalValues
 from convolens.core.features.summary import ConversationSummary, summarise
 from convolens.core.features.table import ConversationFeatures
 from convolens.core.media.sources import Sources
@@ -31,8 +31,7 @@ def read_conversation(
     """The quick features of one conversation, its coverage, and what is wrong with its files."""
     sources = Sources(cache, files, people)
     sources.read_all()
-    count = reached(sources.duration, intervals.seconds)
-    grid = Grid(intervals.seconds, min(count, intervals.count or count))
+    grid = Grid.from_settings(intervals, sources.duration)
     with open_conversation(sources, sources.transcribed_until) as conversation:
         return FirstPass(
             summary=summarise(sources, conversation, grid),

@@ -8,8 +8,10 @@ import numpy as np
 from convolens.core import limits
 from convolens.core.arrays import Array, divide
 from convolens.core.errors import InputError
+from convolens.core.study.settings import Intervals
 
 WHOLE = -1  # The interval index of a feature that describes the whole conversation.
+NEARLY_FULL = 0.95  # Of an interval.
 
 IntervalValues = dict[str, Array]  # A value per interval, by feature name.
 
@@ -31,7 +33,10 @@ def only_recorded(features: IntervalValues, recorded: Array) -> IntervalValues:
 
 @dataclass(frozen=True)
 class Grid:
-    """The first `count` intervals of a conversation, of `seconds` each."""
+    """The first `count` intervals of a conversation, of `seconds` each.
+
+    Where conversations are cut into equal parts, `seconds` differs from one to the next.
+    """
 
     seconds: float
     count: int
@@ -40,13 +45,25 @@ class Grid:
         if self.count > limits.INTERVALS:
             raise InputError(
                 f"Intervals of {self.seconds:g} s cut a conversation into more than the limit of {limits.INTERVALS}. "
-                "Raise 'seconds' or set 'count' under [intervals] in study.toml."
+                "Raise 'seconds', or set 'count' or 'parts' under [intervals] in study.toml."
             )
+
+    @classmethod
+    def from_settings(cls, intervals: Intervals, duration: float) -> "Grid":
+        """Every interval that is looked at in a conversation of this length."""
+        if intervals.parts and duration > 0:
+            return cls(duration / intervals.parts, intervals.parts)
+        count = reached(duration, intervals.seconds)
+        return cls(intervals.seconds, min(count, intervals.limit or count))
 
     @property
     def edges(self) -> Array:
         """The time at which each interval starts, and then that at which the last one ends."""
         return np.round(np.arange(self.count + 1) * self.seconds, 6)
+
+    def filled_by(self, duration: float) -> "Grid":
+        """Only the intervals that a recording fills, since some features grow as their stretch gets shorter."""
+        return Grid(self.seconds, min(self.count, int(duration / self.seconds + 1 - NEARLY_FULL)))
 
     def slices(self, time: Array) -> list[slice]:
         """The part of a rising time axis that falls in each interval."""

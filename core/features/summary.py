@@ -30,6 +30,7 @@ class ConversationSummary(BaseModel):
     """`face_ends` and `signals` have an entry per person. `errors` did not stop the reading, but stop a run."""
 
     duration: float
+    interval_seconds: float
     intervals: int
     transcribed_until: float
     voiced_seconds: float
@@ -41,6 +42,11 @@ class ConversationSummary(BaseModel):
     implausible: list[str]
     warnings: list[str]
     errors: list[str]
+
+    @property
+    def grid(self) -> Grid:
+        """Every interval that is looked at, which can be more than the study has columns for."""
+        return Grid(self.interval_seconds, self.intervals)
 
 
 def study_contents(summaries: Sequence[ConversationSummary]) -> StudyContents:
@@ -64,6 +70,7 @@ def summarise(sources: Sources, conversation: Conversation, grid: Grid) -> Conve
             warnings.append(f"{file}: poor tracking; the face was found in {share:.0%} of the time.")
     return ConversationSummary(
         duration=round(sources.duration, 2),
+        interval_seconds=grid.seconds,
         intervals=grid.count,
         transcribed_until=sources.transcribed_until,
         voiced_seconds=sum(map(spans.total_seconds, voiced)),

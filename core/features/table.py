@@ -9,7 +9,7 @@ import pandas as pd
 from convolens.core import limits
 from convolens.core.arrays import Array, mean_present
 from convolens.core.errors import InputError
-from convolens.core.features.intervals import IntervalValues
+from convolens.core.features.intervals import WHOLE, IntervalValues
 from convolens.core.features.partners import mean_of_others
 
 COLUMNS = ["interval_index", "modality", "side", "name"]
@@ -91,6 +91,22 @@ class FeatureTable:
             return self
         return FeatureTable(self.columns[keep].reset_index(drop=True), self.values[:, keep])
 
+    def by_interval(self) -> "FeatureTable":
+        """Without the features of the whole conversation."""
+        return self.select(self.columns["interval_index"] != WHOLE)
+
+    def over_conversation(self) -> "FeatureTable":
+        """A column per behaviour: its value for the whole conversation, or without one the mean of its intervals."""
+        is_whole = (self.columns["interval_index"] == WHOLE).to_numpy()
+        positions_of = self.columns.groupby(COLUMNS[1:], sort=False).indices
+        values = np.empty((len(self.values), len(positions_of)))
+        for column, positions in enumerate(positions_of.values()):
+            values[:, column] = mean_present(self.values[:, positions[~is_whole[positions]]], axis=1)
+            for position in positions[is_whole[positions]]:
+                whole = self.values[:, position]
+                values[:, column] = np.where(np.isnan(whole), values[:, column], whole)
+        return FeatureTable(columns_in(list(positions_of), [WHOLE]), values)
+
     def feature_set(self, name: str) -> "FeatureTable":
         """The columns of one modality, or `all`."""
         return self if name == "all" else self.select(self.columns["modality"] == name)
@@ -106,7 +122,12 @@ def require_room(rows: int, columns: int) -> None:
 
 def interval_columns(keys: Sequence[FeatureKey], count: int) -> pd.DataFrame:
     """The columns of these features in each of `count` intervals."""
-    return pd.DataFrame([(interval, *key) for interval in range(count) for key in keys], columns=COLUMNS)
+    return columns_in(keys, range(count))
+
+
+def columns_in(keys: Sequence[FeatureKey], indices: Iterable[int]) -> pd.DataFrame:
+    """The columns of these features in each of these intervals."""
+    return pd.DataFrame([(interval, *key) for interval in indices for key in keys], columns=COLUMNS)
 
 
 def assemble(conversations: Sequence[ConversationFeatures], count: int) -> FeatureTable:

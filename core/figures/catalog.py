@@ -12,6 +12,7 @@ from convolens.core.explanation import stability
 from convolens.core.figures import importance, performance, time
 from convolens.core.figures.stability import jaccard_distribution
 from convolens.core.figures.style import Chart, text
+from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.wording import NOISE, model_title
 from convolens.core.readers.text import normalize_text
 from convolens.core.results.queries import ResultsFile
@@ -28,8 +29,8 @@ class Selection:
     choices: dict[str, str]
 
     @cached_property
-    def seconds(self) -> float:
-        return self.file.runs().loc[self.run_id, "settings"]["intervals"]["seconds"]
+    def timeline(self) -> Timeline:
+        return Timeline.from_settings(self.file.runs().loc[self.run_id, "settings"])
 
     @cached_property
     def model(self) -> pd.Series:
@@ -61,22 +62,22 @@ class Selection:
 def _importance(selection: Selection) -> Chart:
     shares = selection.rows("interval_shares")
     return importance.interval_bars(
-        selection.rows("importance"), shares[shares["modality"] == "all"], selection.seconds
+        selection.rows("importance"), shares[shares["modality"] == "all"], selection.timeline
     )
 
 
 def _modalities(selection: Selection) -> Chart:
-    return importance.modality_heatmap(selection.rows("importance"), selection.seconds, per_feature=False)
+    return importance.modality_heatmap(selection.rows("importance"), selection.timeline, per_feature=False)
 
 
 def _top_features(selection: Selection) -> Chart:
-    return importance.top_features(selection.rows("importance").nlargest(TOP_FEATURES, "value"), selection.seconds)
+    return importance.top_features(selection.rows("importance").nlargest(TOP_FEATURES, "value"), selection.timeline)
 
 
 def _direction(selection: Selection) -> Chart:
     top = selection.rows("importance").nlargest(TOP_FEATURES, "value")
     effects = selection.file.effects(int(selection.model["model_id"]), tuple(top["position"]))
-    return importance.beeswarm(top, effects, selection.seconds)
+    return importance.beeswarm(top, effects, selection.timeline)
 
 
 def _stability(selection: Selection) -> Chart:
@@ -105,7 +106,7 @@ def _coverage(selection: Selection) -> Chart:
     coverage = selection.file.coverage_by_interval(selection.run_id)
     if coverage.empty:
         raise InputError("Coverage is known for face tracks, sound and transcripts, and this run has none.")
-    return time.coverage_lines(coverage, selection.seconds)
+    return time.coverage_lines(coverage, selection.timeline)
 
 
 EXPLANATIONS: dict[str, Callable[[Selection], Chart]] = {

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.figures import style
-from convolens.core.figures.style import MINUTE_AXIS, Chart, Trace, chart, text
-from convolens.core.figures.wording import SIDE_NAMES, feature_labels, interval_spans, plain
+from convolens.core.figures.style import Chart, Trace, chart, text
+from convolens.core.figures.timeline import Timeline
+from convolens.core.figures.wording import SIDE_NAMES, feature_labels, plain
 
 SHARE_AXIS = {"title": "Share of importance", "tickformat": ".0%", "hoverformat": ".1%"}
 FEATURE_KEYS = ["interval_index", "modality", "side", "name"]
@@ -24,7 +25,7 @@ def _click_targets(intervals: pd.Series, modality: object) -> list[list[object]]
     return [[None if pd.isna(index) else int(index), modality] for index in intervals]
 
 
-def interval_bars(importance: pd.DataFrame, totals: pd.DataFrame, seconds: float, by: str = "modality") -> Chart:
+def interval_bars(importance: pd.DataFrame, totals: pd.DataFrame, timeline: Timeline, by: str = "modality") -> Chart:
     """Each interval's share, stacked by `modality` or `side`. `totals` has the stack's height with its interval."""
     shares = importance.groupby([by, "interval_index"], sort=False, dropna=False)["share"].sum().reset_index()
     traces: list[Trace] = []
@@ -33,23 +34,23 @@ def interval_bars(importance: pd.DataFrame, totals: pd.DataFrame, seconds: float
         traces.append(
             {
                 "type": "bar",
-                "x": interval_spans(rows["interval_index"], seconds),
+                "x": timeline.spans(rows["interval_index"]),
                 "y": rows["share"].tolist(),
                 "name": text(SIDE_NAMES[part] if by_side else plain(part)),
                 "marker": {"color": style.series_colour(number) if by_side else style.modality_colour(part)},
                 "customdata": _click_targets(rows["interval_index"], None if by_side else part),
             }
         )
-    traces += _stack_marks(totals, seconds)
-    in_order = interval_spans(shares["interval_index"].drop_duplicates().sort_values(), seconds)
+    traces += _stack_marks(totals, timeline)
+    in_order = timeline.spans(shares["interval_index"].drop_duplicates().sort_values())
     table = shares.merge(totals.drop(columns="modality").rename(columns={"value": "total"}), "left")
-    x_axis = MINUTE_AXIS | {"categoryarray": in_order}
+    x_axis = timeline.axis | {"categoryarray": in_order}
     return chart(table, traces, x_axis, SHARE_AXIS, 360, barmode="stack", showlegend=True)
 
 
-def _stack_marks(totals: pd.DataFrame, seconds: float) -> list[Trace]:
+def _stack_marks(totals: pd.DataFrame, timeline: Timeline) -> list[Trace]:
     """A whisker on top of each stack, and a dash where chance ends."""
-    spans = interval_spans(totals["interval_index"], seconds)
+    spans = timeline.spans(totals["interval_index"])
     dots = {"type": "scatter", "mode": "markers", "x": spans, "hoverinfo": "skip"}
     invisible = {"marker": {"opacity": 0}, "showlegend": False}
     marks = [dots | invisible | {"y": totals["value"].tolist(), "error_y": style.whiskers(totals)}]
@@ -59,14 +60,14 @@ def _stack_marks(totals: pd.DataFrame, seconds: float) -> list[Trace]:
     return marks
 
 
-def modality_heatmap(importance: pd.DataFrame, seconds: float, per_feature: bool) -> Chart:
+def modality_heatmap(importance: pd.DataFrame, timeline: Timeline, per_feature: bool) -> Chart:
     """Modality by interval: the share of all their features, or with `per_feature` of the average one."""
     cells = importance.groupby(["modality", "interval_index"], sort=False, dropna=False)["share"]
     table = cells.agg(share="sum", share_per_feature="mean", features="size").reset_index()
     shown = "share_per_feature" if per_feature else "share"
     wide = table.pivot(index="modality", columns="interval_index", values=shown).loc[table["modality"].unique()]
     number_format = ".3%" if per_feature else ".1%"
-    spans = interval_spans(wide.columns, seconds)
+    spans = timeline.spans(wide.columns)
     modalities = style.texts(map(plain, wide.index))
     grid = style.heatmap(wide.to_numpy(), spans, modalities, "Share", number_format, xgap=2, ygap=2)
     grid |= {"hoverinfo": "skip", "hovertemplate": None}
@@ -79,16 +80,16 @@ def modality_heatmap(importance: pd.DataFrame, seconds: float, per_feature: bool
         "y": np.repeat(modalities, len(spans)).tolist(),
         "marker": {"opacity": 0, "size": 36, "symbol": "square"},
         "customdata": [target for modality in wide.index for target in _click_targets(wide.columns, modality)],
-        "hovertemplate": "%{y}, minute %{x}<br>Click for its features<extra></extra>",
+        "hovertemplate": f"%{{y}}, {timeline.unit}: %{{x}}<br>Click for its features<extra></extra>",
     }
-    x_axis = MINUTE_AXIS | {"range": [-0.5, len(spans) - 0.5]}
+    x_axis = timeline.axis | {"range": [-0.5, len(spans) - 0.5]}
     y_axis = {"type": "category", "range": [len(modalities) - 0.5, -0.5], "showgrid": False}
     return chart(table, [grid, targets], x_axis, y_axis, 130 + 48 * max(len(modalities), 2), showlegend=False)
 
 
-def top_features(top: pd.DataFrame, seconds: float) -> Chart:
+def top_features(top: pd.DataFrame, timeline: Timeline) -> Chart:
     """A bar for each of these rows of `importance`, in their order."""
-    table = top.assign(feature=feature_labels(top, seconds), row=range(len(top)))
+    table = top.assign(feature=feature_labels(top, timeline), row=range(len(top)))
     traces = [
         {
             "type": "bar",
@@ -114,12 +115,12 @@ def top_features(top: pd.DataFrame, seconds: float) -> Chart:
     )
 
 
-def groups_by_interval(totals: dict[str, pd.DataFrame], seconds: float) -> Chart:
+def groups_by_interval(totals: dict[str, pd.DataFrame], timeline: Timeline) -> Chart:
     """`totals` has each group's share of importance by interval."""
     traces = [
         {
             "type": "bar",
-            "x": interval_spans(rows["interval_index"], seconds),
+            "x": timeline.spans(rows["interval_index"]),
             "y": rows["value"].tolist(),
             "error_y": style.whiskers(rows),
             "name": text(group),
@@ -128,10 +129,10 @@ def groups_by_interval(totals: dict[str, pd.DataFrame], seconds: float) -> Chart
         for number, (group, rows) in enumerate(totals.items())
     ]
     table = pd.concat(totals, names=["decision_group"]).reset_index(level=0)
-    return chart(table, traces, MINUTE_AXIS, SHARE_AXIS, 330)
+    return chart(table, traces, timeline.axis, SHARE_AXIS, 330)
 
 
-def groups_by_feature(importances: dict[str, pd.DataFrame], seconds: float, count: int = 7) -> Chart:
+def groups_by_feature(importances: dict[str, pd.DataFrame], timeline: Timeline, count: int = 7) -> Chart:
     """Each group's top features, with the other group's share of the same feature beside it."""
     top = pd.concat(rows.nlargest(count, "share") for rows in importances.values()).drop_duplicates(FEATURE_KEYS)
     shares = {group: top[FEATURE_KEYS].merge(rows, "left")["share"].tolist() for group, rows in importances.items()}
@@ -145,15 +146,15 @@ def groups_by_feature(importances: dict[str, pd.DataFrame], seconds: float, coun
         }
         for number, (group, share) in enumerate(shares.items())
     ]
-    labels = feature_labels(top, seconds)
+    labels = feature_labels(top, timeline)
     table = pd.DataFrame({"feature": labels} | {f"share ({group})": share for group, share in shares.items()})
     x_axis = {"title": "Share of importance", "tickformat": ".1%"}
     return chart(table, traces, x_axis, style.labelled_rows(labels), 110 + 30 * len(top))
 
 
-def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, seconds: float) -> Chart:
+def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline) -> Chart:
     """A dot per decision and feature, coloured by the rank of the feature's value."""
-    labels = feature_labels(top, seconds)
+    labels = feature_labels(top, timeline)
     row = effects["position"].map({position: number for number, position in enumerate(top["position"])})
     x = effects["shap"].to_numpy()
     y = (row + _spread(effects["shap"], row)).to_numpy()
@@ -194,7 +195,7 @@ def _strokes(x: np.ndarray, y: np.ndarray, radius: float, colour: str) -> Trace:
     return {"type": "path", "path": path, "line": {"width": 4, "color": colour}}
 
 
-def dependence(feature: pd.DataFrame, effects: pd.DataFrame, seconds: float) -> Chart:
+def dependence(feature: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline) -> Chart:
     """One feature's SHAP value against its own value."""
     points = {
         "type": "scatter",
@@ -205,13 +206,13 @@ def dependence(feature: pd.DataFrame, effects: pd.DataFrame, seconds: float) -> 
         "marker": {"size": 6, "opacity": 0.65, "color": style.modality_colour(feature["modality"].iloc[0])},
         "hovertemplate": "%{text}<br>value %{x:.3g}, SHAP %{y:.4f}<extra></extra>",
     }
-    x_axis = {"title": text(feature_labels(feature, seconds)[0])}
+    x_axis = {"title": text(feature_labels(feature, timeline)[0])}
     return chart(effects.drop(columns="position"), [points], x_axis, {"title": "SHAP value"})
 
 
-def waterfall(features: pd.DataFrame, decision: pd.Series, seconds: float, count: int = 12) -> Chart:
+def waterfall(features: pd.DataFrame, decision: pd.Series, timeline: Timeline, count: int = 12) -> Chart:
     """From the base value to one decision's probability. `features` lines up with its SHAP values."""
-    table = _largest_contributions(features.assign(shap=np.asarray(decision["shap"], float)), seconds, count)
+    table = _largest_contributions(features.assign(shap=np.asarray(decision["shap"], float)), timeline, count)
     starts = (decision["base_value"] + table["shap"].cumsum() - table["shap"]).tolist()
     colours = [style.GREY if pd.isna(modality) else style.modality_colour(modality) for modality in table["modality"]]
     bars = {
@@ -243,10 +244,10 @@ def waterfall(features: pd.DataFrame, decision: pd.Series, seconds: float, count
     )
 
 
-def _largest_contributions(features: pd.DataFrame, seconds: float, count: int) -> pd.DataFrame:
+def _largest_contributions(features: pd.DataFrame, timeline: Timeline, count: int) -> pd.DataFrame:
     """The `count` largest SHAP values, and a row with the sum of the others."""
     top = features.loc[features["shap"].abs().nlargest(count).index]
-    table = top[[*FEATURE_KEYS, "shap"]].assign(feature=feature_labels(top, seconds))
+    table = top[[*FEATURE_KEYS, "shap"]].assign(feature=feature_labels(top, timeline))
     others = len(features) - len(top)
     if not others:
         return table

@@ -5,6 +5,7 @@ import pandas as pd
 from convolens.core.errors import counted
 from convolens.core.evaluation.spec import Role
 from convolens.core.figures import format_1_methods
+from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.wording import joined, plain, role_labels
 from convolens.core.results.queries import ResultsFile
 from convolens.core.results.words import Learners
@@ -53,8 +54,13 @@ def _feature_sentences(run: pd.Series, features: pd.DataFrame) -> list[str]:
     by_modality = joined(f"{count:,} {plain(modality)}" for modality, count in counts.items())
     description = f"Behaviour was described by {counted(len(features), 'feature')} ({by_modality})"
     if intervals := features["interval_index"].nunique():
-        description += f" over {counted(intervals, 'interval')} of {settings['intervals']['seconds']:g} s"
+        description += f" over {Timeline.from_settings(settings).description(intervals)}"
     sentences = [f"{description}."]
+    if intervals and (whole := features["interval_index"].isna().sum()):
+        sentences.append(
+            f"Of these, {whole:,} described the whole conversation. Unless a features table gave it, such a value was "
+            "the mean over all of the conversation's intervals, including any later ones, weighted by their duration."
+        )
     names = set(features["name"])
     acoustic_prefixes = tuple(f"{descriptor}_" for descriptor in settings["audio"]["descriptors"])
     if any(name.startswith(acoustic_prefixes) for name in names):

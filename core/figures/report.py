@@ -16,6 +16,7 @@ from convolens.core.figures import stability as stability_figures
 from convolens.core.figures import time as time_figures
 from convolens.core.figures.methods import methods
 from convolens.core.figures.style import Chart
+from convolens.core.figures.timeline import Timeline
 from convolens.core.results.queries import ResultsFile
 
 CONFIG = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}, "responsive": True}
@@ -36,7 +37,7 @@ def report(results: ResultsFile, run: pd.Series) -> str:
 
 def _parts(results: ResultsFile, run: pd.Series) -> Iterator[Part]:
     run_id = run["run_id"]
-    seconds = run["settings"]["intervals"]["seconds"]
+    timeline = Timeline.from_settings(run["settings"])
     models = results.models(run_id)
     if run["simulated"]:
         yield Part("note", " ".join(["Simulated data.", *wording.planted_sentences(run["settings"])]))
@@ -44,13 +45,13 @@ def _parts(results: ResultsFile, run: pd.Series) -> Iterator[Part]:
         yield Part("p", f"{wording.model_title(model)}: {wording.verdict_sentence(model)}")
     yield Part("h2", "Methods")
     yield Part("p", methods(results, run_id))
-    yield from _decisions(results, run_id, models[models["outcome"] == "decision"], seconds)
-    yield from _minutes(results, run_id, seconds)
+    yield from _decisions(results, run_id, models[models["outcome"] == "decision"], timeline)
+    yield from _intervals(results, run_id, timeline)
     yield from _behaviour_tests(results, run_id)
     yield from _topics(results, run_id, models[models["outcome"] == "topic"])
 
 
-def _decisions(results: ResultsFile, run_id: int, models: pd.DataFrame, seconds: float) -> Iterator[Part]:
+def _decisions(results: ResultsFile, run_id: int, models: pd.DataFrame, timeline: Timeline) -> Iterator[Part]:
     if models.empty:
         return
     main = models[models["role"] == Role.MAIN]
@@ -62,10 +63,10 @@ def _decisions(results: ResultsFile, run_id: int, models: pd.DataFrame, seconds:
     yield _table(tables.comparisons(main, against_guessing, results.learners(run_id)))
     tested = main[(main["feature_set"] == ALL_FEATURES) & (main["verdict"] != "exploratory")]
     for _, model in tested.iterrows():
-        yield from _decision_model(results, model, seconds)
+        yield from _decision_model(results, model, timeline)
 
 
-def _decision_model(results: ResultsFile, model: pd.Series, seconds: float) -> Iterator[Part]:
+def _decision_model(results: ResultsFile, model: pd.Series, timeline: Timeline) -> Iterator[Part]:
     model_id = model["model_id"]
     yield Part("h2", wording.model_title(model))
     if model["verdict"] != "above_chance":
@@ -79,23 +80,23 @@ def _decision_model(results: ResultsFile, model: pd.Series, seconds: float) -> I
     if not features["share"].any():
         return
     shares = results.of_model("interval_shares", model_id)
-    yield Part("p", wording.importance_sentence(features, seconds))
-    yield _figure(importance.interval_bars(features, shares[shares["modality"] == "all"], seconds))
-    yield _figure(importance.top_features(features.nlargest(15, "value"), seconds))
+    yield Part("p", wording.importance_sentence(features, timeline))
+    yield _figure(importance.interval_bars(features, shares[shares["modality"] == "all"], timeline))
+    yield _figure(importance.top_features(features.nlargest(15, "value"), timeline))
     yield Part("figcaption", wording.top_features_caption(features))
     real, permuted = stability.agreement(results.rankings(model_id, "feature"), stability.TOP)
     yield Part("p", wording.stability_sentence(real, permuted, stability.TOP, "feature"))
     yield _figure(stability_figures.jaccard_distribution(real, permuted))
 
 
-def _minutes(results: ResultsFile, run_id: int, seconds: float) -> Iterator[Part]:
+def _intervals(results: ResultsFile, run_id: int, timeline: Timeline) -> Iterator[Part]:
     interval_pairs = results.of_run("interval_correlations", run_id)
     neighbours = results.of_run("adjacent_correlations", run_id)
     for group, rows in interval_pairs[interval_pairs["modality"] == "all"].groupby("decision_group"):
         summary = adjacent.summarise(neighbours["r"][neighbours["decision_group"] == group])
-        yield Part("h2", f"Correlation between minutes, group {group}")
+        yield Part("h2", f"Correlation between {timeline.units}, group {group}")
         yield Part("p", wording.adjacent_sentence(summary))
-        yield _figure(time_figures.interval_heatmap(rows, seconds))
+        yield _figure(time_figures.interval_heatmap(rows, timeline))
 
 
 def _behaviour_tests(results: ResultsFile, run_id: int) -> Iterator[Part]:

@@ -21,7 +21,6 @@ CHANNELS = ["#D6453D", "#2E9E5B", "#3B7DDD"]  # The red, green and blue of a GAD
 DIVERGING = [[0, "#B35806"], [0.5, "#F2F2F2"], [1, "#542788"]]
 SEQUENTIAL = [[0, "#F4F2FA"], [0.5, "#9E9AC8"], [1, "#3F007D"]]
 
-MINUTE_AXIS = {"title": "Minute", "type": "category"}
 MOST_CELL_LABELS = 15  # A heatmap with more columns has no room for its numbers.
 
 Trace = dict[str, Any]  # Plotly's description of a trace, an axis, a shape or an annotation.

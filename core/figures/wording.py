@@ -13,6 +13,7 @@ from convolens.core.errors import counted
 from convolens.core.evaluation.spec import ALL_FEATURES, Parameters, Role
 from convolens.core.explanation.adjacent import AdjacentSummary
 from convolens.core.features.glossary import builtin_entry
+from convolens.core.figures.timeline import Minutes, Timeline
 
 SIDES = {"self": "Own", "partner": "Partner's", "pair": "Pair's"}
 SIDE_NAMES = {"self": "own", "partner": "partner", "pair": "pair"}
@@ -46,32 +47,6 @@ def joined(words: Iterable[object]) -> str:
     return f"{', '.join(texts[:-1])} and {texts[-1]}"
 
 
-def clock(seconds: float) -> str:
-    """`6` for a whole minute, and `6:30` otherwise."""
-    minutes, rest = divmod(round(seconds, 1), 60)
-    if not rest:
-        return f"{minutes:g}"
-    width = 4 if rest % 1 else 2
-    return f"{minutes:g}:{rest:0{width}g}"
-
-
-def interval_span(index: int, seconds: float, count: int = 1) -> str:
-    """`1-2`: the minutes of `count` intervals from this one on."""
-    return f"{clock(index * seconds)}-{clock((index + count) * seconds)}"
-
-
-def interval_spans(indices: Iterable[float], seconds: float) -> list[str]:
-    """A missing index stands for the whole conversation."""
-    return ["whole" if pd.isna(index) else interval_span(int(index), seconds) for index in indices]
-
-
-def interval_label(index: float | None, seconds: float, count: int = 1) -> str:
-    """`minute 1-2`, or `whole conversation`."""
-    if index is None or pd.isna(index):
-        return "whole conversation"
-    return f"minute {interval_span(int(index), seconds, count)}"
-
-
 def behaviour_label(side: str, name: str) -> str:
     """`Partner's brow lowering (AU04)`, in the built-in words. For a run's features, use `behaviour_labels`."""
     return f"{SIDES[side]} {builtin_entry('', name).label}"
@@ -84,20 +59,20 @@ def behaviour_labels(features: pd.DataFrame) -> list[str]:
     return [f"{SIDES[side]} {label}" for side, label in zip(features["side"], features["label"], strict=True)]
 
 
-def feature_labels(features: pd.DataFrame, seconds: float) -> list[str]:
-    """As `behaviour_labels`, followed by each row's minute."""
+def feature_labels(features: pd.DataFrame, timeline: Timeline) -> list[str]:
+    """As `behaviour_labels`, followed by each row's interval."""
     rows = zip(behaviour_labels(features), features["interval_index"], strict=True)
-    return [f"{behaviour}, {interval_label(index, seconds)}" for behaviour, index in rows]
+    return [f"{behaviour}, {timeline.label(index)}" for behaviour, index in rows]
 
 
-def effect_sentence(effect: dict, seconds: float) -> str:
+def effect_sentence(effect: dict, timeline: Timeline) -> str:
     """A simulated study's planted effect."""
     intervals = effect["intervals"]
     are_consecutive = max(intervals) - min(intervals) < len(intervals)
     if are_consecutive:
-        when = interval_label(min(intervals), seconds, len(intervals))
+        when = timeline.label(min(intervals), len(intervals))
     else:
-        when = " and ".join(interval_label(index, seconds) for index in intervals)
+        when = " and ".join(timeline.label(index) for index in intervals)
     direction = "more" if effect["size"] > 0 else "less"
     return (
         f"{behaviour_label(effect['side'], effect['signal'])} in {when} makes a yes {direction} likely for "
@@ -108,7 +83,8 @@ def effect_sentence(effect: dict, seconds: float) -> str:
 def planted_sentences(settings: dict) -> list[str]:
     """What a simulated study is known to hold."""
     simulation = settings["simulation"]
-    sentences = [effect_sentence(effect, settings["intervals"]["seconds"]) for effect in simulation["planted"]]
+    planted_in = Minutes(settings["intervals"]["seconds"] or 60)  # Even where the run cut conversations into parts.
+    sentences = [effect_sentence(effect, planted_in) for effect in simulation["planted"]]
     if simulation["topics"]:
         sentences.append(simulation["topics"])
     return [f"Planted: {sentence}" for sentence in sentences] or ["The study lists no planted effect."]
@@ -138,6 +114,8 @@ def role_label(role: str, parameters: Parameters) -> str:
             return f"tracking confidence of at least {confidence:g}"
         case Role.SENSITIVITY, {"setting": "seconds", "value": seconds}:
             return f"intervals of {seconds:g} s"
+        case Role.SENSITIVITY, {"setting": "parts", "value": parts}:
+            return counted(int(parts), "equal part")
     return ROLES.get(role) or plain(" ".join([role, *map(str, parameters.values())]))
 
 
@@ -176,18 +154,18 @@ def verdict_sentence(model: pd.Series) -> str:
     return sentence
 
 
-def importance_sentence(features: pd.DataFrame, seconds: float) -> str:
+def importance_sentence(features: pd.DataFrame, timeline: Timeline) -> str:
     """The leading interval, modality and feature among these rows of `importance`."""
     by_interval = features.groupby("interval_index", dropna=False)["share"].sum()
     by_modality = features.groupby("modality")["share"].sum()
     leaders = []
     if len(by_interval) > 1:
-        leaders.append(
-            f"on {interval_label(by_interval.idxmax(), seconds)} ({by_interval.max():.0%} of all importance)"
-        )
+        leader = by_interval.idxmax()
+        when = "features of the whole conversation" if pd.isna(leader) else timeline.label(leader)
+        leaders.append(f"on {when} ({by_interval.max():.0%} of all importance)")
     if len(by_modality) > 1:
         leaders.append(f"on {plain(by_modality.idxmax())} features ({by_modality.max():.0%})")
-    (top_feature,) = feature_labels(features.nlargest(1, "value"), seconds)
+    (top_feature,) = feature_labels(features.nlargest(1, "value"), timeline)
     sentence = f"The top feature here is: {top_feature}."
     if leaders:
         return f"The model relied most {joined(leaders)}. {sentence}"

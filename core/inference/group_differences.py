@@ -52,13 +52,13 @@ class Contrasts:
 
 def behaviour_means(table: FeatureTable, rows: Array) -> tuple[pd.DataFrame, Array]:
     """The behaviours, and row x behaviour, standardised over `rows`. A missing mean becomes the average."""
-    columns_of = table.columns.groupby(COLUMNS[1:], sort=False).indices
-    means = np.column_stack([mean_present(table.values[:, columns], axis=1) for columns in columns_of.values()])
+    whole = table.over_conversation()
+    means = whole.values
     centred = np.nan_to_num(means - mean_present(means[rows]))
     spread = centred[rows].std(axis=0)
     varies = spread > 1e-12  # Averaging a constant leaves rounding noise.
     z_scores = centred * divide(varies, spread, 0)
-    return pd.DataFrame(list(columns_of), columns=COLUMNS[1:]), z_scores.clip(-LARGEST_Z, LARGEST_Z)
+    return whole.columns[COLUMNS[1:]], z_scores.clip(-LARGEST_Z, LARGEST_Z)
 
 
 def contrasts(values: Array, groups: Sequence[Group], seed: int, numbers: range) -> Contrasts:

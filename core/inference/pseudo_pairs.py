@@ -24,6 +24,7 @@ from convolens.core.signals.conversation import Person
 from convolens.core.study.recordings import Recording
 
 PairValues = dict[tuple[str, str], Array]  # By modality and name: person x interval.
+PseudoPair = tuple[int, int, Grid]  # A person, a stand-in for their partner, and the intervals to describe.
 
 
 @dataclass(frozen=True)
@@ -78,35 +79,40 @@ def pseudo_pair_values(
     cache: Memo,
     extractors: NamedExtractors,
     files: FileSettings,
-    grid: Grid,
+    count: int,
     conversations: list[list[Recording]],
     transcribed_until: list[float],
-    pairs: list[tuple[int, int]],
+    pairs: list[PseudoPair],
 ) -> PairValues:
     """The task of one matched set: each person's pair features, as the mean over their pseudo-pairs."""
     with ExitStack() as stack:
         people: list[Person] = []
         for recordings, until in zip(conversations, transcribed_until, strict=True):
             people += stack.enter_context(open_conversation(Sources(cache, files, recordings), until)).people
-        pairs = [(first, second) for first, second in pairs if people[first].name != people[second].name]
+        pairs = [(first, second, grid) for first, second, grid in pairs if people[first].name != people[second].name]
         return {
             (extractor.modality, name): values
             for extractor in extractors.values()
-            for name, values in _means_over_pairs(extractor, people, pairs, grid).items()
+            for name, values in _means_over_pairs(extractor, people, pairs, count).items()
         }
 
 
 def _means_over_pairs(
-    extractor: Extractor, people: list[Person], pairs: list[tuple[int, int]], grid: Grid
+    extractor: Extractor, people: list[Person], pairs: list[PseudoPair], count: int
 ) -> dict[str, Array]:
     """By name, person x interval."""
-    computed = [(min(pair), max(pair)) for pair in pairs] if extractor.symmetric else pairs
-    values = {pair: pair_values(extractor, people[pair[0]], people[pair[1]], grid) for pair in dict.fromkeys(computed)}
+    computed = (
+        [(min(one, other), max(one, other), grid) for one, other, grid in pairs] if extractor.symmetric else pairs
+    )
+    values = {
+        (first, second, grid): pair_values(extractor, people[first], people[second], grid)
+        for first, second, grid in dict.fromkeys(computed)
+    }
     collected: dict[tuple[str, int], list[Array]] = defaultdict(list)
-    for (person, _), pair in zip(pairs, computed, strict=True):
+    for (person, _, _), pair in zip(pairs, computed, strict=True):
         for name, series in values[pair].items():
-            collected[name, person].append(series)
-    means = {name: np.full((len(people), grid.count), np.nan) for name, _ in collected}
+            collected[name, person].append(np.append(series, np.full(count - len(series), np.nan)))
+    means = {name: np.full((len(people), count), np.nan) for name, _ in collected}
     for (name, person), several in collected.items():
         means[name][person] = mean_present(np.array(several, float))
     return means

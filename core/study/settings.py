@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_serializer, model_validator
 
 from convolens.core import limits
 from convolens.core.errors import listing, suggestion
@@ -73,6 +73,23 @@ class Intervals(Section):
 
     seconds: float = Field(60, gt=0, le=limits.SECONDS)
     count: int | None = Field(None, ge=1, le=limits.INTERVALS)
+    parts: int | None = Field(None, ge=1, le=limits.INTERVALS)
+    whole: bool | None = None
+
+    @model_validator(mode="after")
+    def _one_way_to_cut(self) -> "Intervals":
+        if self.parts and ("seconds" in self.model_fields_set or self.count):
+            raise ValueError("'parts' cuts each conversation into equal parts, so take out 'seconds' and 'count'")
+        return self
+
+    @field_serializer("seconds")
+    def _seconds_if_used(self, seconds: float) -> float | None:
+        return None if self.parts else seconds
+
+    @property
+    def limit(self) -> int | None:
+        """How many intervals are looked at, if the later ones must reach no feature."""
+        return None if self.whole else self.count
 
 
 class Tracking(Section):

@@ -14,6 +14,7 @@ from convolens.core.study.outcome_settings import OutcomeSettings, outcome_table
 from convolens.core.study.settings import Settings
 
 PRESETS = tomllib.loads((DATA / "presets.toml").read_text("utf-8"))
+REPLACED_BY = {"parts": ("seconds", "count"), "seconds": ("parts",)}  # Under [intervals].
 
 
 def load_settings(path: Path | None = None, overrides: Sequence[str] = ()) -> Settings:
@@ -31,12 +32,12 @@ def load_settings(path: Path | None = None, overrides: Sequence[str] = ()) -> Se
     InputError
         With every setting that is unknown or has a wrong value.
     """
-    values = _file_values(path)
+    values = _without_replaced(_file_values(path), command_line_values(overrides))
     for override in overrides:
         values = _merge(values, _parse_override(override))
     preset = str(values.get("preset", Settings().preset)).strip().lower()
     try:
-        return Settings.model_validate(_merge(PRESETS.get(preset, {}), values))
+        return Settings.model_validate(_merge(_without_replaced(PRESETS.get(preset, {}), values), values))
     except ValidationError as error:
         source = "study.toml or the command line" if overrides else "study.toml"
         problems = [f"{source}: {_explain(dict(problem))}" for problem in error.errors()]
@@ -73,6 +74,15 @@ def setting_names(model: type[BaseModel] = Settings, prefix: str = "") -> list[s
         else:
             names.append(prefix + name)
     return names
+
+
+def _without_replaced(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """`base` without its way of cutting conversations, if `changes` has the other way."""
+    earlier, later = base.get("intervals"), changes.get("intervals")
+    if not (isinstance(earlier, dict) and isinstance(later, dict)):
+        return base
+    replaced = {name for setting in later for name in REPLACED_BY.get(setting, ())}
+    return base | {"intervals": {name: value for name, value in earlier.items() if name not in replaced}}
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

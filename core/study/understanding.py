@@ -35,8 +35,14 @@ class FileUse(BaseModel):
 
 
 class TimeUse(BaseModel):
-    interval_seconds: float
+    """`interval_seconds` is None where the intervals are equal parts of each conversation.
+
+    With `whole`, time after the `intervals` is used too, in the features of the whole conversation.
+    """
+
+    interval_seconds: float | None
     intervals: int
+    whole: bool
     recorded_minutes: float
     used_minutes: float
     discarded_minutes: float
@@ -70,12 +76,15 @@ class Understanding(BaseModel):
         for parts in report.left_out:
             self.left_out.append(Exclusion(step="inputs", file=name, conversation=conversation, **dict(parts)))
 
-    def add_time(self, durations: dict[str, float], used: Array, interval_seconds: float, intervals: int) -> None:
-        """`used` has the seconds of each conversation that lie in analysed intervals."""
+    def add_time(
+        self, durations: dict[str, float], used: Array, interval_seconds: float | None, intervals: int, whole: bool
+    ) -> None:
+        """`used` has the seconds of each conversation that reach a feature."""
         recorded = np.array(list(durations.values()))
         self.time = TimeUse(
             interval_seconds=interval_seconds,
             intervals=intervals,
+            whole=whole,
             recorded_minutes=round(recorded.sum() / 60, 3),
             used_minutes=round(used.sum() / 60, 3),
             discarded_minutes=round((recorded - used).sum() / 60, 3),
@@ -88,7 +97,7 @@ class Understanding(BaseModel):
                         part="stretch",
                         conversation=conversation,
                         names=[f"{until:g} to {duration:g} s"],
-                        reason="after the last analysed interval",
+                        reason="under half an interval, at the end" if whole else "after the last analysed interval",
                         seconds=round(duration - until, 3),
                     )
                 )

@@ -88,12 +88,19 @@ def _answers(answers: list[str]) -> str:
 
 def time_line(time: TimeUse) -> str:
     share = time.used_minutes / (time.recorded_minutes or 1)
+    if time.interval_seconds is None:
+        stretches = f"{counted(time.intervals, 'equal part')} of each conversation"
+    else:
+        stretches = f"{counted(time.intervals, 'interval')} of {time.interval_seconds:g} s"
+    if time.whole:
+        stretches += " and in each behaviour's mean over the whole conversation"
     line = (
         f"Time: {time.used_minutes:,.1f} of {time.recorded_minutes:,.1f} recorded minutes are used ({share:.0%}), in "
-        f"{counted(time.intervals, 'interval')} of {time.interval_seconds:g} s."
+        f"{stretches}."
     )
     if round(time.discarded_minutes, 1):
-        line += f" The {time.discarded_minutes:,.1f} minutes after the last interval are discarded."
+        where = "in endings of under half an interval" if time.whole else "after the last interval"
+        line += f" The {time.discarded_minutes:,.1f} minutes {where} are discarded."
     return line
 
 

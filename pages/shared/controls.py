@@ -67,8 +67,8 @@ def toggle(label: str, key: str, default: bool = False, disabled: bool = False) 
 def span(
     label: str,
     key: str,
-    edges: Sequence[float],
-    describe: Callable[[float], str],
+    edges: Sequence[Option],
+    describe: Callable[[Option], str],
     default: tuple[int, int] | None = None,
 ) -> tuple[int, int]:
     """A range, as two positions among `edges`, at least one step apart."""

@@ -7,7 +7,8 @@ import streamlit as st
 
 from convolens.core.errors import InputError
 from convolens.core.evaluation.spec import Role
-from convolens.core.figures.wording import clock, plain, planted_sentences, set_name
+from convolens.core.figures.timeline import Timeline
+from convolens.core.figures.wording import plain, planted_sentences, set_name
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared import controls
 from convolens.pages.shared.rerun import launch, rerun_panel
@@ -98,7 +99,7 @@ def _filters(source: Source) -> View:
 
     features = source.ask(ResultsFile.feature_columns, run_id)
     modality = controls.choose("Modality", "modality", ["all", *features["modality"].unique()], plain)
-    intervals = _choose_intervals(features["interval_index"].dropna(), run["settings"]["intervals"]["seconds"])
+    intervals = _choose_intervals(features["interval_index"].dropna(), Timeline.from_settings(run["settings"]))
     return View(source, run, group, feature_set, learner, modality, intervals)
 
 
@@ -107,13 +108,12 @@ def _choose_run(runs: pd.DataFrame) -> pd.Series:
     return runs.loc[controls.choose_by_label("Run", "run", labels)]
 
 
-def _choose_intervals(indices: pd.Series, seconds: float) -> range | None:
+def _choose_intervals(indices: pd.Series, timeline: Timeline) -> range | None:
     """None while the whole range is chosen."""
     count = int(indices.max()) + 1 if len(indices) else 0
     if count < 2:
         return None
-    edges = [index * seconds for index in range(count + 1)]
-    low, high = controls.span("Minutes", "minutes", edges, clock)
+    low, high = controls.span(timeline.units.capitalize(), "minutes", range(count + 1), timeline.edge)
     return None if high - low == count else range(low, high)
 
 

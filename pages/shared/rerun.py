@@ -8,7 +8,7 @@ import streamlit as st
 
 from convolens.core.errors import InputError
 from convolens.core.study.folder import StudyFolder
-from convolens.core.study.settings import ANALYSES, Settings
+from convolens.core.study.settings import ANALYSES, Intervals, Settings
 from convolens.core.study.settings_file import load_settings
 from convolens.pages.shared.estimate import show_estimate, stop_estimate
 from convolens.pages.shared.source import Source, reruns_allowed
@@ -24,7 +24,7 @@ PRESETS = {
 ANALYSES_HELP = """
 - **permutation:** the whole pipeline on permuted labels, with chance bands for importance
 - **seeds:** the pipeline with other seeds
-- **minutes:** each minute alone, left out, and the first minutes only
+- **minutes:** each interval alone, left out, and the first intervals only
 - **sensitivity:** other interval lengths, thresholds and handling of missing values
 - **groups:** whether a behaviour's effect differs between groups
 """
@@ -74,28 +74,38 @@ def _ask_for_flags(saved: Settings, preset: str) -> list[str]:
     """The form's fields, as options of the command line wherever they differ from the study's settings."""
     presets = list(PRESETS)
     preset = st.radio("Preset", presets, presets.index(preset), captions=list(PRESETS.values()))
-    left, middle, right = st.columns(3)
-    seconds = left.number_input(
-        "Interval (seconds)", min_value=0.01, value=float(saved.intervals.seconds), step=10.0, format="%g"
-    )
-    count = middle.number_input("Intervals", min_value=1, value=saved.intervals.count, placeholder="auto")
-    seed = right.number_input("Seed", min_value=0, max_value=2**32 - 1, value=saved.seed)
-    step = st.selectbox("Steps", ["all", "features", "decisions", "topics"])
+    interval_flags = _ask_for_intervals(saved.intervals)
+    left, right = st.columns(2)
+    seed = left.number_input("Seed", min_value=0, max_value=2**32 - 1, value=saved.seed)
+    step = right.selectbox("Steps", ["all", "features", "decisions", "topics"])
     analyses = st.pills(
         "Extra analyses", ANALYSES, selection_mode="multi", default=saved.analyses.run, help=ANALYSES_HELP
     )
 
-    flags = [f"--preset={preset}"]
-    if seconds != saved.intervals.seconds:
-        flags.append(f"--set=intervals.seconds={seconds}")
-    if count not in (saved.intervals.count, None):
-        flags.append(f"--set=intervals.count={count}")
+    flags = [f"--preset={preset}", *interval_flags]
     if seed != saved.seed:
         flags.append(f"--set=seed={seed}")
     if step != "all":
         flags.append(f"--only={step}")
     if analyses != saved.analyses.run:
         flags.append(f"--set=analyses.run={json.dumps(analyses)}")
+    return flags
+
+
+def _ask_for_intervals(saved: Intervals) -> list[str]:
+    left, middle, right = st.columns(3)
+    parts = right.number_input("Or equal parts", min_value=1, value=saved.parts, placeholder="none")
+    seconds = left.number_input(
+        "Interval (seconds)", min_value=0.01, value=float(saved.seconds), step=10.0, format="%g", disabled=bool(parts)
+    )
+    count = middle.number_input("Intervals", min_value=1, value=saved.count, placeholder="auto", disabled=bool(parts))
+    if parts:
+        return [] if parts == saved.parts else [f"--set=intervals.parts={parts}"]
+    flags = []
+    if saved.parts or seconds != saved.seconds:
+        flags.append(f"--set=intervals.seconds={seconds}")
+    if count not in (saved.count, None):
+        flags.append(f"--set=intervals.count={count}")
     return flags
 
 

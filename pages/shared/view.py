@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from convolens.core.evaluation.spec import Role
+from convolens.core.figures.timeline import Timeline
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared.output import stop
 from convolens.pages.shared.source import Source
@@ -31,9 +32,9 @@ class View:
         return self.run["settings"]
 
     @property
-    def seconds(self) -> float:
-        """The length of an interval."""
-        return self.settings["intervals"]["seconds"]
+    def timeline(self) -> Timeline:
+        """The words for the run's intervals."""
+        return Timeline.from_settings(self.settings)
 
     @property
     def models(self) -> pd.DataFrame:
@@ -88,10 +89,10 @@ class View:
         """The rows within the chosen modality."""
         return table if self.modality == "all" else table[table["modality"] == self.modality]
 
-    def in_minutes(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The rows within the chosen minutes."""
+    def in_intervals(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The rows within the chosen intervals."""
         return table if self.intervals is None else table[table["interval_index"].isin(self.intervals)]
 
     def filtered(self, table: pd.DataFrame) -> pd.DataFrame:
-        """The rows within the chosen modality and minutes."""
-        return self.in_minutes(self.in_modality(table))
+        """The rows within the chosen modality and intervals."""
+        return self.in_intervals(self.in_modality(table))

@@ -8,7 +8,7 @@ import streamlit as st
 
 from convolens.core.features.gadf.traces import Trace
 from convolens.core.figures import conversation as figures
-from convolens.core.figures.wording import clock
+from convolens.core.figures.timeline import clock
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared import controls
 from convolens.pages.shared.output import show_chart, stop

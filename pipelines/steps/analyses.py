@@ -67,7 +67,7 @@ class Analyses:
         if self.settings.features:
             self._note(None, "The interval length was not varied, since a features table has fixed intervals.")
         intervals = 0 if self.settings.features else self.data.count
-        for alternative in alternatives(self.settings, bool(self.data.tracker), intervals):
+        for alternative in alternatives(self.settings, bool(self.data.tracker), intervals, self.data.layout.whole):
             try:
                 replanned = {model.spec: model for model in self._plan_under(alternative).models}
             except InputError as error:

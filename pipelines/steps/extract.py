@@ -7,8 +7,7 @@ from functools import partial
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.extraction import by_name, extract_from_files
 from convolens.core.features.extractor import Extractor, Stage
-from convolens.core.features.intervals import Grid
-from convolens.core.features.table import FeatureTable, assemble
+from convolens.core.features.table import FeatureTable
 from convolens.core.media.sources.common import FileSettings
 from convolens.core.study.study import Study
 from convolens.pipelines.runtime.workers import Workers
@@ -20,7 +19,7 @@ def extract(data: StudyData, workers: Workers) -> FeatureDataset:
     stages: dict[Stage, list[Extractor]] = defaultdict(list)
     for extractor in with_models(data.pending, data.study, workers):
         stages[extractor.stage].append(extractor)
-    tables = [_run_stage(stage, extractors, data, workers) for stage, extractors in stages.items()]
+    tables = [table for stage, extractors in stages.items() for table in _run_stage(stage, extractors, data, workers)]
     return data.dataset.with_features(tables)
 
 
@@ -30,18 +29,13 @@ def with_models(extractors: Iterable[Extractor], study: Study, workers: Workers)
     return [extractor.with_models(fetch) for extractor in extractors]
 
 
-def _run_stage(stage: Stage, extractors: list[Extractor], data: StudyData, workers: Workers) -> FeatureTable:
-    settings = data.study.settings
-    files = FileSettings.from_settings(settings)
+def _run_stage(stage: Stage, extractors: list[Extractor], data: StudyData, workers: Workers) -> list[FeatureTable]:
+    files = FileSettings.from_settings(data.study.settings)
     if "face" in stage.unread:
         files = files.without_faces()
     tasks = [
-        (
-            media_of(people, *stage.unread),
-            Grid(settings.intervals.seconds, summary.intervals),
-            summary.transcribed_until,
-        )
+        (media_of(people, *stage.unread), summary.grid, summary.transcribed_until)
         for people, summary in zip(data.study.conversations, data.conversations, strict=True)
     ]
     conversations = workers.map(stage.title, extract_from_files, (workers.cache, by_name(extractors), files), tasks)
-    return assemble(conversations, data.count)
+    return data.layout.tables(conversations, data.conversations)

@@ -18,6 +18,8 @@ from convolens.core.features.extraction import by_name, expected_features
 from convolens.core.features.extractor import FIRST_PASS, Extractor, StudyContents
 from convolens.core.features.face_summary import FaceSummary
 from convolens.core.features.first_pass import FirstPass, read_conversation
+from convolens.core.features.intervals import Grid
+from convolens.core.features.layout import Layout
 from convolens.core.features.registry import configured_extractors
 from convolens.core.features.summary import ConversationSummary, study_contents
 from convolens.core.features.table import FeatureTable, assemble, combine
@@ -34,16 +36,32 @@ from convolens.pipelines.runtime.workers import Workers
 class StudyData:
     """A study whose inputs are in order.
 
-    `dataset` has the user's features table and the features of the first pass, in `count` intervals. Those of the
-    `pending` ones among the `extractors` are still to come.
+    `dataset` has the user's features table and the features of the first pass, in the study's `layout`. Those of
+    the `pending` ones among the `extractors` are still to come.
     """
 
     study: Study
     dataset: FeatureDataset
     conversations: list[ConversationSummary]
-    count: int
+    layout: Layout
     ratings: pd.DataFrame | None
     extractors: list[Extractor]
+
+    @property
+    def count(self) -> int:
+        """How many intervals have features of their own."""
+        return self.layout.count
+
+    def pseudo_pair_grid(self, row: int, stranger_row: int) -> Grid:
+        """The intervals in which the person of one row is compared with a stranger from another."""
+        own, stranger = self._summary_by_row[row], self._summary_by_row[stranger_row]
+        if self.study.settings.intervals.parts and own.intervals:
+            return own.grid.filled_by(stranger.duration)
+        return Grid(own.interval_seconds, self.count)
+
+    @cached_property
+    def _summary_by_row(self) -> list[ConversationSummary]:
+        return [summary for summary in self.conversations for _ in summary.signals]
 
     @cached_property
     def contents(self) -> StudyContents:
@@ -55,7 +73,7 @@ class StudyData:
 
     def outline(self) -> FeatureDataset:
         """The dataset with blank columns in place of the features to come, which is enough to plan a run."""
-        return self.dataset.with_placeholders(expected_features(self.pending, self.contents), self.count)
+        return self.dataset.with_placeholders(expected_features(self.pending, self.contents), self.layout.indices)
 
     @property
     def face_ends(self) -> Array:
@@ -152,18 +170,18 @@ def read_study(
     passes = first_passes(study, extractors, study.conversations, workers, problems)
     summaries = {conversation: first_pass.summary for conversation, first_pass in passes.items()}
     accounting.account_for_conversations(study, summaries, problems, understood)
-    durations = {conversation: summary.duration for conversation, summary in summaries.items() if summary.duration}
-    count = 0
+    conversations = list(summaries.values())
+    layout = Layout(count=0, whole=False)
     if len(passes) == len(study.conversations):
         with problems.collect():
-            count = accounting.interval_count(study.settings.intervals, list(durations.values()))
-            accounting.account_for_time(study, durations, count, problems, understood)
+            layout = Layout.for_study(study.settings, conversations)
+            accounting.account_for_time(study, summaries, layout, problems, understood)
     problems.raise_errors()
 
-    features = combine([assemble([first_pass.features for first_pass in passes.values()], count), *custom])
-    coverage = combine([assemble([first_pass.coverage for first_pass in passes.values()], count)])
-    dataset = FeatureDataset(features, coverage, accounting.row_durations(study, durations))
-    return StudyData(study, dataset, list(summaries.values()), count, ratings, extractors)
+    quick_features = layout.tables([first_pass.features for first_pass in passes.values()], conversations)
+    coverage = combine([assemble([first_pass.coverage for first_pass in passes.values()], layout.count)])
+    dataset = FeatureDataset(combine([*quick_features, *custom]), coverage, accounting.row_durations(study, summaries))
+    return StudyData(study, dataset, conversations, layout, ratings, extractors)
 
 
 def _custom_features(study: Study, problems: Problems, understood: Understanding) -> list[FeatureTable]:

@@ -52,7 +52,9 @@ def _size_limits(study: Study) -> dict[Path, int]:
 
 def _require_room_by_sample(study: Study, workers: Workers) -> None:
     """The smallest of three conversations stands for all. Their work is cached, so it is not done twice."""
-    most_values = len(study.rows) * (study.settings.intervals.count or limits.INTERVALS) * WIDEST_INTERVAL
+    intervals = study.settings.intervals
+    most_intervals = intervals.parts or intervals.count or limits.INTERVALS
+    most_values = len(study.rows) * (most_intervals + bool(intervals.whole)) * WIDEST_INTERVAL
     if most_values <= limits.FEATURE_VALUES:
         return
     extractors = configured_extractors(study.settings)
@@ -65,11 +67,12 @@ def _require_room_by_sample(study: Study, workers: Workers) -> None:
         [sample] = passes.values()
         contents = study_contents([sample.summary])
         to_come = expected_features(pending_extractors(extractors, contents), contents)
-        values = len(study.rows) * sample.summary.intervals * (len(sample.features.keys) + len(to_come))
+        stretches = min(sample.summary.intervals, most_intervals) + bool(intervals.whole)
+        values = len(study.rows) * stretches * (len(sample.features.keys) + len(to_come))
         if values <= limits.FEATURE_VALUES:
             return
+    remedy = "Lower 'parts'" if intervals.parts else "Raise 'seconds' or set 'count'"
     raise InputError(
         f"Judging by three conversations, the {len(study.rows):,} rows would have about {values:,} feature values, "
-        f"which is over the limit of {limits.FEATURE_VALUES:,}. Raise 'seconds' or set 'count' under [intervals] in "
-        "study.toml."
+        f"which is over the limit of {limits.FEATURE_VALUES:,}. {remedy} under [intervals] in study.toml."
     )

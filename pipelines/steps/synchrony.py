@@ -2,10 +2,9 @@
 
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.extraction import by_name
-from convolens.core.features.intervals import Grid
 from convolens.core.inference import pseudo_pairs
 from convolens.core.inference.matching import MatchedSet, Matching, match_conversations
-from convolens.core.inference.pseudo_pairs import Synchrony
+from convolens.core.inference.pseudo_pairs import PseudoPair, Synchrony
 from convolens.core.media.sources.common import FileSettings
 from convolens.core.study.recordings import Recording
 from convolens.pipelines.runtime.workers import Workers
@@ -26,10 +25,10 @@ def synchrony(data: StudyData, dataset: FeatureDataset, workers: Workers) -> Syn
             workers.cache,
             by_name(with_models(extractors, study, workers)),
             FileSettings.from_settings(study.settings),
-            Grid(study.settings.intervals.seconds, data.count),
+            data.count,
         )
         values = workers.map("Pseudo-pairs", pseudo_pairs.pseudo_pair_values, shared, _tasks(data, matching.sets))
-        result = pseudo_pairs.compare_with_real_pairs(dataset.features, matching, values)
+        result = pseudo_pairs.compare_with_real_pairs(dataset.features.by_interval(), matching, values)
     for line in _note_lines(result.notes):
         workers.say(line)
     return result
@@ -49,7 +48,7 @@ def _matching(data: StudyData) -> Matching:
 
 def _tasks(
     data: StudyData, sets: list[MatchedSet]
-) -> list[tuple[list[list[Recording]], list[float], list[tuple[int, int]]]]:
+) -> list[tuple[list[list[Recording]], list[float], list[PseudoPair]]]:
     study = data.study
     summaries = dict(zip(study.by_conversation, data.conversations, strict=True))
     tasks = []
@@ -57,7 +56,12 @@ def _tasks(
         names = [study.recordings[rows[0]].conversation for rows in matched.conversations]
         conversations = [media_of(study.by_conversation[name]) for name in names]
         transcribed_until = [summaries[name].transcribed_until for name in names]
-        tasks.append((conversations, transcribed_until, pseudo_pairs.pseudo_pairs_of(matched)))
+        rows = matched.rows
+        pairs = [
+            (person, stand_in, data.pseudo_pair_grid(rows[person], rows[stand_in]))
+            for person, stand_in in pseudo_pairs.pseudo_pairs_of(matched)
+        ]
+        tasks.append((conversations, transcribed_until, pairs))
     return tasks
 
 

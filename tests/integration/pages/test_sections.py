@@ -1,5 +1,6 @@
 """Every section of every page, through Streamlit's own test runner."""
 
+import re
 import shutil
 
 import duckdb
@@ -12,7 +13,8 @@ from streamlit.testing.v1 import AppTest
 
 from convolens import open_results
 from convolens.core import ROOT
-from convolens.core.study.settings import ANALYSES
+from convolens.core.simulation.corpus import Corpus
+from convolens.core.study.settings import ANALYSES, Effect
 from convolens.pages.shared.page import PAGES
 from tests.helpers import FAST, dating, feature_study, released_results, run_study
 
@@ -39,6 +41,23 @@ def timeless(tmp_path_factory):
     changes = [f"analyses.run={list(ANALYSES)}", "analyses.permutations=19", "analyses.seeds=1", *FAST[1:]]
     run_study(study, *changes)
     open_results(study).report()
+    return study
+
+
+@pytest.fixture(scope="module")
+def unequal(tmp_path_factory):
+    """Simulated conversations of 2 to 4 minutes. Run 1 has minutes and the whole, and run 2 has three parts."""
+    study = tmp_path_factory.mktemp("unequal")
+    effect = Effect(signal="AU12", side="partner", intervals=[0, 1, 2, 3], size=5.0)
+    list(
+        Corpus(events=4, per_group=3, frame_rate=1, with_talk=False, with_topics=False, effects=(effect,)).write(study)
+    )
+    recordings = pd.read_csv(study / "recordings.csv")
+    recordings["end"] = 120 + 30 * (recordings["conversation"].factorize()[0] % 5)
+    recordings.to_csv(study / "recordings.csv", index=False)
+    changes = [*FAST, "search.n_estimators=9", "statistics.stability_permutations=1", "analyses.permutations=19"]
+    run_study(study, *changes, analyses=["minutes", "groups"])
+    run_study(study, *changes, "intervals.parts=3", analyses=["minutes"])
     return study
 
 
@@ -113,6 +132,19 @@ def shown_text(app):
 def test_every_section_draws(request, opened, study, parameters):
     sections = sections_of(opened, request.getfixturevalue(study), **parameters)
     assert sum(len(app.get("plotly_chart")) for _, _, app in sections) >= 3
+
+
+def test_unequal_conversations_are_shown_whole_or_in_parts(opened, unequal):
+    minutes, parts = (
+        {section: shown_text(app) for _, section, app in sections_of(opened, unequal, run=run)} for run in "12"
+    )
+    assert "whole conversation" in minutes["Top features"]
+    assert "described the whole conversation" in minutes["History"]
+    assert re.search(r"part \d of 3", parts["Top features"])
+    assert "this part alone" in parts["Which parts predict"]
+    del parts["Facial dynamics"], parts["Side by side"]  # They show frames, on the clock.
+    everything = " ".join(parts.values()).replace("in minute 0-4 makes a yes", "")  # That is how it was planted.
+    assert not re.findall(r'(?i)minutes? \d|"minutes?"', everything)
 
 
 def test_a_format_1_file_draws_in_the_built_in_words_and_is_not_changed(opened, tmp_path):

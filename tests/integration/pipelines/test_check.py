@@ -38,19 +38,19 @@ def checked(folder, *overrides):
 
 
 def test_check_says_what_it_understood(tmp_path):
-    result = checked(talk_study(tmp_path, [talk(2), talk(3), talk(5)]))
+    result = checked(talk_study(tmp_path, [talk(2), talk(3), talk(5)], "intervals.whole = false"))
     text = "\n".join(describe(result))
     assert "Decision (column 'liking'): 3 'yes' (from '4', '5'), 2 'no' (from '2'), 1 not observed." in text
     assert "left out 1 column ('room')" in text
     assert "6.0 of 10.0 recorded minutes are used (60%)" in text
-    assert any("set count = 5" in warning for warning in result.warnings)
+    assert any("count = 5" in warning for warning in result.warnings)
     assert any("needs face tracks" in note for note in result.notes)
     assert (result.ready, result.fits_models) == (True, False)
     assert checked(tmp_path, "intervals.count=5").time.discarded_minutes == 0
 
 
 def test_json_lists_every_item_left_out_even_beside_problems(tmp_path):
-    talk_study(tmp_path, [talk(2), talk(3)])
+    talk_study(tmp_path, [talk(2), talk(3)], "intervals.count = 2")
     done = subprocess.run([*COMMAND, "check", tmp_path, "--json"], capture_output=True, text=True, check=True)
     left_out = {
         (item["step"], item["conversation"], item["reason"], *item["names"])

@@ -12,6 +12,7 @@ from PIL import Image
 from sklearn.metrics import roc_auc_score
 
 from convolens.core.figures import conversation, importance, performance, stability, time
+from convolens.core.figures.timeline import Minutes
 
 IMPORTANCE = pd.DataFrame(
     {
@@ -41,25 +42,25 @@ def drawn(chart):
 
 
 def test_interval_bars_stack_up_to_the_totals_that_carry_the_whiskers():
-    visual, audio, whiskers, chance = drawn(importance.interval_bars(IMPORTANCE, TOTALS, 30)).data
+    visual, audio, whiskers, chance = drawn(importance.interval_bars(IMPORTANCE, TOTALS, Minutes(30))).data
     assert (visual.name, visual.x, visual.y, audio.y) == ("visual", ("0-0:30", "0:30-1"), (0.1, 0.4), (0.2, 0.3))
     assert np.add(visual.y, audio.y) == pytest.approx(whiskers.y)
     assert np.add(whiskers.y, whiskers.error_y.array) == pytest.approx(TOTALS["high"])
     assert np.subtract(whiskers.y, whiskers.error_y.arrayminus) == pytest.approx(TOTALS["low"])
     assert chance.y == (0.6, 0.6)
-    own = drawn(importance.interval_bars(IMPORTANCE, TOTALS, 30, "side")).data[0]
+    own = drawn(importance.interval_bars(IMPORTANCE, TOTALS, Minutes(30), "side")).data[0]
     assert own.y == pytest.approx([0.3, 0.3])
 
 
 def test_a_click_on_the_heatmap_names_the_cell_under_it():
-    chart = importance.modality_heatmap(IMPORTANCE, 60, per_feature=False)
+    chart = importance.modality_heatmap(IMPORTANCE, Minutes(60), per_feature=False)
     assert chart.figure.data[0]["z"].tolist() == [[0.1, 0.4], [0.2, 0.3]]
     targets = drawn(chart).data[1]
     assert (targets.x[2], targets.y[2], list(targets.customdata[2])) == ("0-1", "audio", [0, "audio"])
 
 
 def test_each_top_feature_stands_in_the_row_of_its_label():
-    figure = drawn(importance.top_features(IMPORTANCE.nlargest(3, "value"), 60))
+    figure = drawn(importance.top_features(IMPORTANCE.nlargest(3, "value"), Minutes(60)))
     labels = figure.layout.yaxis.ticktext
     bars = {labels[row]: value for trace in figure.data for row, value in zip(trace.y, trace.x, strict=True)}
     assert [(value, label.split()[0], label[-3:]) for label, value in bars.items()] == [
@@ -71,7 +72,7 @@ def test_each_top_feature_stands_in_the_row_of_its_label():
 
 
 def test_the_beeswarm_puts_high_values_where_their_shap_is_and_hides_no_dot():
-    shapes = drawn(importance.beeswarm(IMPORTANCE.loc[[1, 3]], EFFECTS, 60)).layout.shapes
+    shapes = drawn(importance.beeswarm(IMPORTANCE.loc[[1, 3]], EFFECTS, Minutes(60))).layout.shapes
     dots = {
         shape.line.color: [
             ((float(left) + float(right)) / 2, float(y))
@@ -85,7 +86,7 @@ def test_the_beeswarm_puts_high_values_where_their_shap_is_and_hides_no_dot():
 
 def test_the_waterfall_leads_from_the_base_value_to_the_prediction():
     decision = pd.Series({"shap": [0.1, -0.3, 0.02, 0.01], "base_value": 0.5, "probability": 0.33})
-    figure = drawn(importance.waterfall(IMPORTANCE, decision, 60, count=2))
+    figure = drawn(importance.waterfall(IMPORTANCE, decision, Minutes(60), count=2))
     assert figure.data[0].x == pytest.approx([-0.3, 0.1, 0.03])
     assert figure.data[0].base == pytest.approx([0.5, 0.2, 0.3])
     assert figure.layout.yaxis.ticktext[-1] == "2 other features"
@@ -93,7 +94,7 @@ def test_the_waterfall_leads_from_the_base_value_to_the_prediction():
 
 def test_groups_are_compared_on_the_same_features():
     other = IMPORTANCE.assign(share=[0.7, 0.1, 0.1, 0.1])
-    first, second = drawn(importance.groups_by_feature({"a": IMPORTANCE, "b": other}, 60, count=1)).data
+    first, second = drawn(importance.groups_by_feature({"a": IMPORTANCE, "b": other}, Minutes(60), count=1)).data
     assert (first.x, second.x) == ((0.4, 0.1), (0.1, 0.7))
 
 
@@ -126,7 +127,7 @@ def test_jaccard_bars_are_shares_of_the_pairs():
 
 def test_the_interval_heatmap_is_mirrored():
     pairs = pd.DataFrame({"interval_a": [0, 0, 1], "interval_b": [1, 2, 2], "median_abs_r": [0.1, 0.2, 0.3]})
-    values = time.interval_heatmap(pairs, 60).figure.data[0]["z"]
+    values = time.interval_heatmap(pairs, Minutes(60)).figure.data[0]["z"]
     np.testing.assert_array_equal(values, [[np.nan, 0.1, 0.2], [0.1, np.nan, 0.3], [0.2, 0.3, np.nan]])
 
 
