@@ -125,7 +125,6 @@ def _modality_and_name(title: str) -> tuple[str, str]:
 
 def _feature_names(table: Table, settings: Settings, problems: Problems) -> dict[str, tuple[str, str]]:
     """The modality and name of each column that is a feature."""
-    outcomes = {"decision", "topic", column_key(settings.decisions.column), column_key(settings.topics.column)}
     is_chosen = _layout(settings).columns is not None
     names: dict[str, tuple[str, str]] = {}
     text_titles = []
@@ -133,7 +132,7 @@ def _feature_names(table: Table, settings: Settings, problems: Problems) -> dict
     for key, title in table.titles.items():
         if key in (*IDS, "interval_index"):
             continue
-        describes_study = key in outcomes or key in ("group", "cluster") or ROW_NUMBERS.fullmatch(key)
+        describes_study = key in settings.described_columns or key in ("group", "cluster") or ROW_NUMBERS.fullmatch(key)
         if describes_study or (not is_chosen and _is_bookkeeping(table, key)):
             not_behaviour.append(title)
         elif key in NEAR_INTERVAL and "interval_index" not in table and not is_chosen:
@@ -151,7 +150,9 @@ def _feature_names(table: Table, settings: Settings, problems: Problems) -> dict
     for (modality, name), count in Counter(names.values()).items():
         if count > 1:
             raise InputError(f"{table.path.name}: two columns both mean '{modality}.{name}'. Rename one.")
-    table.report.leave_out("column", not_behaviour, "an outcome, group, cluster, id or row number is no behaviour")
+    table.report.leave_out(
+        "column", not_behaviour, "an outcome, covariate, group, cluster, id or row number is no behaviour"
+    )
     table.report.leave_out("column", text_titles, "it holds text, not numbers")
     for title in not_behaviour:
         problems.warnings.append(f"{table.path.name}: the column '{title}' is no behaviour, so it is not used.")

@@ -145,7 +145,9 @@ def _require_known(
     if settings.at_least is None:
         fault = "is neither yes nor no"
         remedy = f", or under {heading} in study.toml set 'positive' and 'negative', or 'at_least' for a rating"
-        if heading != "[decisions]":
+        if heading == "[decisions]":
+            remedy += ". To analyse a rating or classes as they are, add a section [outcomes.decision] instead"
+        else:
             remedy += ", or another 'kind'"
     else:
         fault = "is not a number, as 'at_least' needs"

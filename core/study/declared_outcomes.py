@@ -8,7 +8,7 @@ from convolens.core import limits
 from convolens.core.errors import InputError, Problems, listing
 from convolens.core.study import values as reading
 from convolens.core.study.columns import Column, plain_answer
-from convolens.core.study.decisions import NO, YES, CodedDecisions, code_decisions
+from convolens.core.study.decisions import NO, YES, CodedDecisions, code_decisions, require_real_answers
 from convolens.core.study.missing import IN_RATINGS, missing_by_code
 from convolens.core.study.outcome_settings import OutcomeSettings, outcome_heading
 from convolens.core.study.outcomes import ClassesOutcome, Level, NumberOutcome, Outcome, YesNoOutcome
@@ -71,6 +71,9 @@ def read_outcome(
             f"{heading} from study.toml."
         )
 
+    if not settings.kind:
+        problems.warnings += _doubts_about_kind(kind, as_numbers, values, heading)
+
     level = settings.level or _inferred_level(values, conversations)
     if level == "conversation":
         values = _shared_within_conversations(values, conversations, column, heading)
@@ -102,7 +105,7 @@ def _inferred_kind(column: Column, settings: OutcomeSettings, missing_values: li
     is_yes_or_no = answers.isin(YES | NO)
     if not is_numbers.all() and (is_yes_or_no.all() or (is_yes_or_no & ~is_numbers).mean() >= MOSTLY):
         return "yes_no"
-    if not is_numbers.mean() > 0.5:
+    if not reading.is_mostly_numbers(replace(column, cells=cells)):
         return "classes"
 
     numbers = reading.numbers_of(column, missing_values, _if_classes(heading))
@@ -112,6 +115,22 @@ def _inferred_kind(column: Column, settings: OutcomeSettings, missing_values: li
     if numbers.nunique() < FEWEST_SCALE_POINTS and reading.names_categories(column, numbers):
         return "classes"
     return "yes_no" if numbers.nunique() == 2 or numbers.isin([0, 1]).all() else "number"
+
+
+def _doubts_about_kind(kind: str, column: Column, values: pd.Series, heading: str) -> list[str]:
+    """Warnings, where the words in a column leave open whether it is a scale."""
+    if kind == "yes_no" or values.nunique() < 3:
+        return []
+    start = f"{column.file.name}: '{column.title}' is read as"
+    if kind == "number":
+        if not reading.names_categories(column, values):
+            return []
+        return [f"{start} a number, though each of its values has a name. {_if_classes(heading)}"]
+    if reading.is_mostly_numbers(column):
+        return [f'{start} classes. If its numbers are a scale, set kind = "number" under {heading} in study.toml.']
+    if reading.sounds_like_scale(values.unique()):
+        return [f"{start} classes, which have no order. If it is a scale, number its answers, as in '5 - agree'."]
+    return []
 
 
 def _coded(
@@ -128,13 +147,15 @@ def _coded(
         numbers = reading.numbers_of(as_numbers, missing_values, _if_classes(heading))
         if numbers.nunique() == 2:
             settings = settings.model_copy(update={"at_least": numbers.max()})
-    answers = code_decisions(as_numbers, settings, missing_values, noun="answer", heading=heading)
-    return replace(answers, title=column.title)
+    return code_decisions(as_numbers, settings, missing_values, noun="answer", heading=heading)
 
 
 def _classes(column: Column, missing_values: list[float] | None) -> pd.Series:
     missing_by_code(reading.parsed(column.cells).to_numpy(), missing_values, column.file, column.title, IN_RATINGS)
-    return reading.categories_of(column, missing_values)
+    classes = reading.categories_of(column, missing_values)
+    if missing_values is None:
+        require_real_answers(set(column.cells), column)
+    return classes
 
 
 def _is_rating(numbers: pd.Series) -> bool:

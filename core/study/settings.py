@@ -291,5 +291,12 @@ class Settings(Section):
         return self
 
     @property
+    def described_columns(self) -> set[str]:
+        """The keys of the columns that hold an outcome or a covariate."""
+        outcomes = [outcome.column or name for name, outcome in self.outcomes.items()]
+        titles = ["decision", "topic", self.decisions.column, self.topics.column, *outcomes, *self.covariates]
+        return {column_key(title) for title in titles}
+
+    @property
     def encodings(self) -> Encodings:
         return possible_encodings(self.language, self.encoding)

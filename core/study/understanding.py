@@ -1,27 +1,18 @@
 """What was understood of a study's files. `convolens check` shows it, and `--json` gives it whole."""
 
-from collections import Counter
-
 import numpy as np
 from pydantic import BaseModel
 
 from convolens.core.arrays import Array
 from convolens.core.readers.report import FileReport, Used
 from convolens.core.study.exclusions import Exclusion
+from convolens.core.study.outcome_summaries import (
+    CovariateSummary,
+    OutcomeSummary,
+    covariate_summaries,
+    outcome_summaries,
+)
 from convolens.core.study.study import Study
-
-ANSWER_CODES = {"yes": 1, "no": 0}
-
-
-class OutcomeCounts(BaseModel):
-    """`coding` has, for each class, the answers that were taken for it and how often each was given."""
-
-    name: str
-    column: str
-    coding: dict[str, dict[str, int]]
-    counts: dict[str, int]
-    not_observed: int
-    counts_by_group: dict[str, dict[str, int]] = {}
 
 
 class FileUse(BaseModel):
@@ -51,7 +42,8 @@ class TimeUse(BaseModel):
 class Understanding(BaseModel):
     conversations: int = 0
     people: int = 0
-    outcomes: list[OutcomeCounts] = []
+    outcomes: list[OutcomeSummary] = []
+    covariates: list[CovariateSummary] = []
     files: list[FileUse] = []
     time: TimeUse | None = None
     implausible: list[str] = []
@@ -63,7 +55,8 @@ class Understanding(BaseModel):
         understanding = cls(
             conversations=len(study.conversations),
             people=study.rows["participant"].nunique(),
-            outcomes=[counts for counts in (_decision_counts(study), _topic_counts(study)) if counts],
+            outcomes=outcome_summaries(study),
+            covariates=covariate_summaries(study),
         )
         for position, (path, report) in enumerate(study.reports.items()):
             understanding.add_file(study.public_name(path), "sheet" if position else "recordings", report)
@@ -101,33 +94,3 @@ class Understanding(BaseModel):
                         seconds=round(duration - until, 3),
                     )
                 )
-
-
-def _decision_counts(study: Study) -> OutcomeCounts | None:
-    decisions = study.decisions
-    rows = study.rows
-    if decisions is None or decisions.codes.empty:
-        return None
-    coding = {answer: decisions.answers_coded(code) for answer, code in ANSWER_CODES.items()}
-    return OutcomeCounts(
-        name="decision",
-        column=decisions.title,
-        coding=coding,
-        counts={answer: sum(given.values()) for answer, given in coding.items()},
-        not_observed=int(rows["decision"].isna().sum()),
-        counts_by_group={
-            group: {answer: int((codes == code).sum()) for answer, code in ANSWER_CODES.items()}
-            for group, codes in rows.groupby("group")["decision"]
-        },
-    )
-
-
-def _topic_counts(study: Study) -> OutcomeCounts | None:
-    topics = Counter(people[0].topic for people in study.conversations)
-    counts = dict(sorted((topic, count) for topic, count in topics.items() if topic is not None))
-    if not counts or study.topic_title is None:
-        return None
-    coding = {topic: {topic: count} for topic, count in counts.items()}
-    return OutcomeCounts(
-        name="topic", column=study.topic_title, coding=coding, counts=counts, not_observed=topics[None]
-    )

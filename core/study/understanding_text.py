@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from convolens.core.errors import counted, listing, merged_messages
 from convolens.core.study.exclusions import Exclusion
-from convolens.core.study.understanding import FileUse, OutcomeCounts, TimeUse, Understanding
+from convolens.core.study.outcome_summaries import CovariateSummary, OutcomeSummary, Spread
+from convolens.core.study.understanding import FileUse, TimeUse, Understanding
 
 KIND_TITLES = {
     "recordings": "Recordings table",
@@ -16,6 +17,8 @@ KIND_TITLES = {
     "audio": "Sound",
     "transcript": "Transcripts",
 }
+OUTCOME_KINDS = {"yes_no": "yes/no", "number": "a number", "classes": "classes"}
+USUAL_OUTCOMES = {("decision", "yes_no", "person"), ("topic", "classes", "conversation")}
 PLURALS = {"stretch": "stretches"}
 NAMED_PARTS = ("column", "sheet", "tier", "speaker", "face", "sound track")  # The same name recurs across files.
 MOST_ANSWERS = 12
@@ -24,6 +27,7 @@ MOST_ROLES = 8
 
 def describe(understanding: Understanding) -> list[str]:
     lines = [outcome_line(outcome) for outcome in understanding.outcomes]
+    lines += [covariate_line(covariate, with_names=True) for covariate in understanding.covariates]
     by_file: dict[str | None, list[Exclusion]] = defaultdict(list)
     for exclusion in understanding.left_out:
         by_file[exclusion.file].append(exclusion)
@@ -41,7 +45,8 @@ def describe(understanding: Understanding) -> list[str]:
 def describe_briefly(understanding: Understanding) -> list[str]:
     """For a run's log, without the files' columns and speakers."""
     outcomes = [outcome_line(outcome) for outcome in understanding.outcomes]
-    return outcomes + _data_left_out(understanding) + _closing_lines(understanding)
+    covariates = [covariate_line(covariate, with_names=False) for covariate in understanding.covariates]
+    return outcomes + covariates + _data_left_out(understanding) + _closing_lines(understanding)
 
 
 def lasting_notes(understanding: Understanding) -> list[str]:
@@ -66,18 +71,44 @@ def _data_left_out(understanding: Understanding) -> list[str]:
     return [f"Left out {line}." for line in _left_out_lines(data, with_names=False)]
 
 
-def outcome_line(outcome: OutcomeCounts) -> str:
-    classes = []
+def outcome_line(outcome: OutcomeSummary) -> str:
+    parts = [_spread(outcome.spread, outcome.observed)] if outcome.spread else []
     for name, answers in outcome.coding.items():
         given = "" if set(answers) <= {name} else f" (from {_answers(list(answers))})"
-        classes.append(f"{outcome.counts[name]:,} '{name}'{given}")
+        parts.append(f"{outcome.counts[name]:,} '{name}'{given}")
     if outcome.not_observed:
-        classes.append(f"{outcome.not_observed:,} not observed")
-    line = f"{outcome.name.capitalize()} (column '{outcome.column}'): {', '.join(classes)}."
+        parts.append(f"{outcome.not_observed:,} not observed")
+    line = f"{_outcome_title(outcome)}: {', '.join(parts)}."
     if len(outcome.counts_by_group) > 1:
         for group, counts in outcome.counts_by_group.items():
             line += f"\n  {group}: " + ", ".join(f"{count:,} '{name}'" for name, count in counts.items())
     return line
+
+
+def _outcome_title(outcome: OutcomeSummary) -> str:
+    if (outcome.name, outcome.kind, outcome.level) in USUAL_OUTCOMES:
+        return f"{outcome.name.capitalize()} (column '{outcome.column}')"
+    column = "" if outcome.column == outcome.name else f" (column '{outcome.column}')"
+    return f"Outcome '{outcome.name}'{column}, {OUTCOME_KINDS[outcome.kind]} for each {outcome.level}"
+
+
+def covariate_line(covariate: CovariateSummary, with_names: bool) -> str:
+    """Categories can be people's names, so a run stores only how many there are."""
+    if covariate.spread:
+        parts = [_spread(covariate.spread, covariate.observed)]
+    elif with_names and len(covariate.counts) <= MOST_ANSWERS:
+        parts = [f"{count:,} '{name}'" for name, count in covariate.counts.items()]
+    else:
+        parts = [
+            f"{counted(covariate.observed, 'value')} in {counted(len(covariate.counts), 'category', 'categories')}"
+        ]
+    if covariate.not_observed:
+        parts.append(f"{covariate.not_observed:,} not observed")
+    return f"Covariate '{covariate.name}', {covariate.kind}: {', '.join(parts)}."
+
+
+def _spread(spread: Spread, observed: int) -> str:
+    return f"{counted(observed, 'value')} from {spread.lowest:g} to {spread.highest:g} (median {spread.median:g})"
 
 
 def _answers(answers: list[str]) -> str:

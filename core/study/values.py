@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -65,13 +66,19 @@ def parsed(cells: pd.Series) -> pd.Series:
 
 
 def is_mostly_numbers(column: Column) -> bool:
-    return parsed(column.cells).notna().mean() > 0.5
+    """Most of its cells, or most of its different values, as on a scale with words at its ends."""
+    is_number = parsed(column.cells).notna()
+    return is_number.mean() > 0.5 or is_number[~column.cells.duplicated()].mean() > 0.5
+
+
+def sounds_like_scale(words: Iterable[str]) -> bool:
+    return any(SCALE_WORDS.search(normalize_text(text)) for text in words)
 
 
 def names_categories(column: Column, numbers: pd.Series) -> bool:
     """Whether each of these numbers has a label, and the labels do not sound like the points of a scale."""
-    labels = [column.labels.get(f"{number:.15g}") for number in numbers.unique()]
-    return all(labels) and not any(SCALE_WORDS.search(normalize_text(label or "")) for label in labels)
+    labels = [column.labels.get(f"{number:.15g}", "") for number in numbers.unique()]
+    return all(labels) and not sounds_like_scale(labels)
 
 
 def numbers_of(column: Column, missing_values: list[float] | None, other_remedy: str) -> pd.Series:
