@@ -10,12 +10,12 @@ from convolens.core.evaluation import verdict
 from convolens.core.evaluation.models import PlannedModel
 from convolens.core.evaluation.scoring import Scoring
 from convolens.core.evaluation.spec import ModelSpec, Role
-from convolens.core.evaluation.splits import LeavePatchOut
 from convolens.core.evaluation.surrogates import Dependence
 from convolens.core.evaluation.verdict import Judgement, PermutationTest
 from convolens.core.execution import Executor
 from convolens.core.learners.data import SortedFeatures
 from convolens.core.learners.learner import Hyperparameters, Learner
+from convolens.core.study.folds import folds_in_id_order
 from convolens.core.study.graph import Fold
 from convolens.core.study.settings import Settings
 
@@ -55,7 +55,7 @@ def against_chance(model: PlannedModel, permutations: int, settings: Settings, e
         hyperparameters=model.learner.fixed_hyperparameters(settings),
         features=data.features.sorted(),
         labels=data.labels,
-        folds=LeavePatchOut(data.graph, TEST_FOLDS).folds(),
+        folds=[fold for fold in folds_in_id_order(data.graph, TEST_FOLDS) if len(fold.train)],
         scoring=data.scoring,
         dependence=data.dependence,
         seed=settings.seed,

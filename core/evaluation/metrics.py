@@ -37,9 +37,9 @@ def ranking_metrics(positive: Array, score: Array, weights: Array) -> MetricValu
     }
 
 
-def roc_points(positive: Array, score: Array) -> tuple[Array, Array]:
+def roc_points(positive: Array, score: Array, weight: Array | None = None) -> tuple[Array, Array]:
     """The false and true positive rates at each threshold."""
-    positives, negatives = _by_score(positive, score, np.ones((1, len(score))))
+    positives, negatives = _by_score(positive, score, np.ones((1, len(score))) if weight is None else weight[None])
     true_positives = np.r_[0, positives.cumsum()]
     false_positives = np.r_[0, negatives.cumsum()]
     return divide(false_positives, false_positives[-1]), divide(true_positives, true_positives[-1])

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from convolens.core.arrays import Array
+from convolens.core.study.folds import block_folds
 from convolens.core.study.graph import ConversationGraph, Fold
 
 
@@ -34,10 +35,11 @@ class LeaveOneParticipantOut(Splitter):
 
 @dataclass(frozen=True)
 class LeavePatchOut(Splitter):
-    """About `n_splits` folds, each a patch of people who mostly met each other. For work that is repeated often."""
+    """About `n_splits` folds, each of people who mostly met each other. It also works within a single event."""
 
     graph: ConversationGraph
     n_splits: int
+    seed: int = 0
 
     def folds(self) -> list[Fold]:
-        return [fold for fold in self.graph.coarse_folds(self.n_splits) if len(fold.train)]
+        return block_folds(self.graph, self.n_splits, self.seed)

@@ -16,7 +16,7 @@ from scipy import sparse, stats
 from convolens.core.arrays import Array, divide, mean_present
 from convolens.core.evaluation.surrogates import Dependence
 from convolens.core.features.table import COLUMNS, FeatureTable
-from convolens.core.learners.numerics import LogisticSlopes, logistic_slopes
+from convolens.core.learners.numerics import Slopes, logistic_slopes
 from convolens.core.study.graph import ConversationGraph
 
 PENALTY = 0.05  # Keeps a slope finite where a behaviour separates the answers.
@@ -117,7 +117,7 @@ def differences(behaviours: pd.DataFrame, names: Sequence[str], people: int, slo
     return pd.concat(tables)
 
 
-def _fit_slopes(values: Array, group: Group, seed: int, number: int) -> LogisticSlopes:
+def _fit_slopes(values: Array, group: Group, seed: int, number: int) -> Slopes:
     [labels] = group.dependence.versions(group.labels, seed, [number])
     return logistic_slopes(values[group.graph.rows], labels, PENALTY)
 
@@ -128,7 +128,7 @@ def _linked_decisions(first: Group, second: Group) -> sparse.csr_array:
     return ((members @ members.T) > 0).astype(float)
 
 
-def _standard_error(first: LogisticSlopes, second: LogisticSlopes, linked: sparse.csr_array) -> Array:
+def _standard_error(first: Slopes, second: Slopes, linked: sparse.csr_array) -> Array:
     """The sandwich estimate for the difference of two slopes. It is never below that for independent decisions."""
     influence = np.vstack([first.influence, -second.influence])
     dependent_variance = (influence * (linked @ influence)).sum(axis=0)

@@ -1,4 +1,4 @@
-"""Standardising and logistic slopes, which the learners, the topic models and the group comparison share."""
+"""Standardising and small regressions, which the learners, the topic models and the group comparison share."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from convolens.core.arrays import Array, divide
 
 NEWTON_STEPS = 30
 LARGEST_STEP = 2
+TOLERANCE = 1e-7
+COVARIATE_PENALTY = 0.1  # Keeps a slope finite where a covariate separates the answers.
 
 
 @dataclass(frozen=True)
@@ -35,44 +37,61 @@ def standardize(train: Array, test: Array) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True)
-class LogisticSlopes:
+class LogisticFit:
+    """The `coefficients`, each row's `probability` of a yes, and the coefficients' `information` matrix."""
+
+    coefficients: Array
+    probability: Array
+    information: Array
+
+
+def logistic_regression(design: Array, labels: Array, penalty: Array, offset: float = 0.0) -> LogisticFit:
+    """Many small ridge-penalised logistic regressions at once, by Newton's method.
+
+    Parameters
+    ----------
+    design : array, ... x row x column
+    labels : array of 0 and 1, ... x row
+        Any leading axes, here or in `design`, number the regressions.
+    penalty : array
+        For each column, the weight of half its squared coefficient.
+    offset : float
+        Is added to every row's log-odds.
+    """
+    coefficients = np.zeros(design.shape[-1])
+    for _ in range(NEWTON_STEPS):
+        probability = expit(offset + (design @ coefficients[..., None])[..., 0])
+        weight = probability * (1 - probability) + 1e-9
+        information = (design * weight[..., None]).swapaxes(-1, -2) @ design + np.diag(penalty)
+        gradient = ((labels - probability)[..., None, :] @ design)[..., 0, :] - penalty * coefficients
+        step = np.linalg.solve(information, gradient[..., None])[..., 0]
+        size = np.abs(step).max(axis=-1, keepdims=True)
+        coefficients = coefficients + step / np.maximum(size / LARGEST_STEP, 1)
+        if size.max() < TOLERANCE:
+            break
+    return LogisticFit(coefficients, np.broadcast_to(probability, (*step.shape[:-1], labels.shape[-1])), information)
+
+
+@dataclass(frozen=True)
+class Slopes:
     """Each column's slope, and as row x column each row's influence on it."""
 
     slope: Array
     influence: Array
 
 
-def logistic_slopes(
-    values: Array, labels: Array, penalty: float, fit_intercept: bool = True, tolerance: float = 1e-5
-) -> LogisticSlopes:
-    """A separate ridge-penalised logistic regression on each column, by Newton's method.
+def logistic_slopes(values: Array, labels: Array, penalty: float) -> Slopes:
+    """A separate logistic regression on each column of `values`, whose slope has this ridge `penalty`."""
+    design = np.stack([np.ones(values.T.shape), values.T], axis=-1)
+    fit = logistic_regression(design, labels, np.array([0, penalty]), offset=logit(labels.mean()))
+    leverage = (design @ np.linalg.inv(fit.information))[..., 1]
+    return Slopes(fit.coefficients[:, 1], (leverage * (labels - fit.probability)).T)
 
-    Parameters
-    ----------
-    values : array, row x column
-    labels : array of 0 and 1
-    penalty : float
-        The weight of half the squared slope.
-    fit_intercept : bool
-        If false, the intercept stays at the log-odds of the base rate.
-    tolerance : float
-        The search ends once no slope moves by this much.
-    """
-    intercept = np.full(values.shape[1], logit(labels.mean()))
-    slope = np.zeros(values.shape[1])
-    centre = np.zeros(values.shape[1])
-    for _ in range(NEWTON_STEPS):
-        probability = expit(intercept + slope * values)
-        weight = probability * (1 - probability) + 1e-9
-        residual = labels[:, None] - probability
-        if fit_intercept:
-            centre = (weight * values).sum(axis=0) / weight.sum(axis=0)
-        information = (weight * (values - centre) ** 2).sum(axis=0) + penalty
-        influence = residual * (values - centre) / information
-        step = (influence.sum(axis=0) - penalty * slope / information).clip(-LARGEST_STEP, LARGEST_STEP)
-        slope = slope + step
-        if fit_intercept:
-            intercept = intercept + residual.sum(axis=0) / weight.sum(axis=0) - centre * step
-        if np.abs(step).max() < tolerance:
-            break
-    return LogisticSlopes(slope, influence)
+
+def linear_slopes(values: Array, labels: Array, penalty: float) -> Slopes:
+    """The same by least squares, in standard deviations of the labels."""
+    centred = values - values.mean(axis=0)
+    outcome = divide(labels - labels.mean(), labels.std(), 0)
+    leverage = centred / ((centred**2).sum(axis=0) + penalty)
+    slope = outcome @ leverage
+    return Slopes(slope, leverage * (outcome[:, None] - slope * centred))

@@ -91,7 +91,7 @@ class ConversationGraph:
         label = connected_components(self._members.T @ self._members, directed=False)[1]
         return np.unique(label[self.person], return_inverse=True)[1]
 
-    def _untouched(self, held: Array) -> Array:
+    def untouched(self, held: Array) -> Array:
         """The rows in whose conversation no held-out member takes part."""
         return np.flatnonzero(self.present @ held.astype(np.int32) == 0)
 
@@ -105,28 +105,10 @@ class ConversationGraph:
             held[met.indices[met.indptr[person] : met.indptr[person + 1]]] = True
             if not self.with_counterparts:
                 held[: len(self.names)] = np.arange(len(self.names)) == person
-            folds.append(Fold(self._untouched(held), np.flatnonzero(self.person == person)))
+            folds.append(Fold(self.untouched(held), np.flatnonzero(self.person == person)))
         return folds
 
-    def coarse_folds(self, count: int) -> list[Fold]:
-        """About `count` folds under the same rule, for work that is repeated many times.
-
-        Joining participants' folds would exclude nearly everyone. So each fold is a patch of people who mostly met
-        each other, such as an event, and its training set shares nobody with the conversations that it tests.
-        """
-        exact = merge_alike(self.folds)
-        if len(exact) <= count:
-            return exact
-        needs = self.present if self.with_counterparts else self._deciders_and_clusters()
-        open_rows = np.ones(len(self), bool)
-        folds: list[Fold] = []
-        while open_rows.any():
-            held, test = _patch(needs, open_rows, open_rows.sum() / max(count - len(folds), 1))
-            folds.append(Fold(self._untouched(held), np.flatnonzero(test)))
-            open_rows &= ~test
-        return folds
-
-    def _deciders_and_clusters(self) -> sparse.csr_array:
+    def deciders_and_clusters(self) -> sparse.csr_array:
         """Row x member: the decider and the clusters, without the counterparts."""
         cells = (np.arange(len(self)), self.person)
         deciders = sparse.csr_array((np.ones(len(self), np.int32), cells), (len(self), len(self.names)))
@@ -144,27 +126,6 @@ class ConversationGraph:
     def best_connected(self) -> str:
         """The person who takes part in the most of these conversations."""
         return self.names[self.present[:, : len(self.names)].sum(axis=0).argmax()]
-
-
-def _patch(needs: sparse.csr_array, open_rows: Array, size: float) -> tuple[Array, Array]:
-    """Grow a set of members, always by the one who completes the most open rows, until it covers `size` rows.
-
-    `needs` is row x member: who must be held out for a row to be tested. `open_rows` are in no fold yet. Returns a mask
-    of the members, and one of the open rows that they cover.
-    """
-    held = np.zeros(needs.shape[1], bool)
-    needed_by = needs.T
-    while True:
-        lacking = needs @ (~held).astype(np.int32)
-        covered = open_rows & (lacking == 0)
-        gain = (needed_by @ (open_rows & (lacking == 1)).astype(np.int32)) * ~held
-        if covered.sum() >= size:
-            return held, covered
-        if gain.any():
-            held[gain.argmax()] = True
-        else:
-            nearest = np.where(open_rows & ~covered, lacking, np.inf).argmin()
-            held[needs[[nearest]].indices] = True
 
 
 def merge_alike(folds: list[Fold]) -> list[Fold]:

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from convolens.core.arrays import Array
+from convolens.core.study.folds import folds_in_id_order
 from convolens.core.study.graph import ConversationGraph, Fold
 
 FOLDS = 5
@@ -49,11 +50,11 @@ class TopicSplitter:
         if len(circle_sizes) >= FOLDS and circle_sizes.max() <= len(graph) / 3:
             return cls(graph.component, seed)
         fixed_folds = []
-        for outer in graph.coarse_folds(FOLDS):
+        for outer in folds_in_id_order(graph, FOLDS):
             inner = []
             if len(outer.train):
                 training_graph = ConversationGraph(recordings, graph.rows[outer.train])
-                for fold in training_graph.coarse_folds(VALIDATIONS):
+                for fold in folds_in_id_order(training_graph, VALIDATIONS):
                     inner.append(Fold(outer.train[fold.train], outer.train[fold.test]))
             fixed_folds.append(NestedFold(outer, inner))
         return cls(graph.component, seed, fixed_folds)

@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from convolens.core.arrays import Array
 from convolens.core.learners.multiscale.shapes import PRIORS, ShapedRows, Shapes, clipped_z_scores
-from convolens.core.learners.numerics import Scaler, logistic_slopes
+from convolens.core.learners.numerics import Scaler, logistic_regression
+from convolens.core.study.folds import block_folds
 from convolens.core.study.graph import ConversationGraph, Fold
 
 INNER_FOLDS = 6
@@ -51,7 +52,7 @@ class MultiscaleClassifier(ClassifierMixin, BaseEstimator):
             inner_folds = [Fold(*rows) for rows in KFold(min(INNER_FOLDS, len(X))).split(X)]
         else:
             people = [graph.person, graph.partner]
-            inner_folds = graph.coarse_folds(INNER_FOLDS)
+            inner_folds = block_folds(graph, INNER_FOLDS, seed=0)
 
         scores = _held_out_scores(shapes, shaped, labels, people, inner_folds)
         prior_weights = _prior_weights(scores, labels)
@@ -59,8 +60,8 @@ class MultiscaleClassifier(ClassifierMixin, BaseEstimator):
         self.centre_ = z_scores.mean(axis=0) @ self.weights_
 
         mixed_score = scores @ prior_weights
-        calibration = logistic_slopes(mixed_score[:, None], labels, penalty=1, fit_intercept=False, tolerance=1e-12)
-        slope = max(calibration.slope[0], SMALLEST_SLOPE)
+        calibration = logistic_regression(mixed_score[:, None], labels, np.ones(1), offset=logit(labels.mean()))
+        slope = max(calibration.coefficients[0], SMALLEST_SLOPE)
         self.coef_ = slope * self.weights_
         self.intercept_ = logit(labels.mean()) - slope * self.centre_
         return self

@@ -11,6 +11,7 @@ from convolens.core.evaluation.plan import plan_models
 from convolens.core.execution import InProcess
 from convolens.core.features.table import FeatureTable
 from convolens.core.learners.forest import ForestLearner
+from convolens.core.study.folds import block_folds
 from convolens.core.study.settings_file import load_settings
 from tests.helpers import FAST, dating, fold_data, workers_in
 
@@ -89,4 +90,4 @@ def test_one_interviewer_is_named_and_the_offered_setting_works():
         first_model(rows, features)
     model = first_model(rows, features, load_settings(None, [*FAST, "decisions.hold_out=participant"]))
     assert [len(fold.train) for fold in model.data.folds] == [11] * 12
-    assert all(len(fold.train) >= 9 for fold in model.data.graph.coarse_folds(5))
+    assert all(len(fold.train) >= 9 for fold in block_folds(model.data.graph, 5, 0))

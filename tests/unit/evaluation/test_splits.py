@@ -9,6 +9,7 @@ from sklearn.model_selection import cross_val_predict
 from convolens.core.evaluation.metrics import roc_auc
 from convolens.core.evaluation.splits import LeaveOneParticipantOut
 from convolens.core.simulation import layouts
+from convolens.core.study.folds import block_folds
 from convolens.core.study.graph import ConversationGraph
 from tests.helpers import dating
 
@@ -32,10 +33,10 @@ def test_training_is_exactly_the_rows_without_the_person_or_a_counterpart(seed, 
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_coarse_folds_test_each_row_once_share_nobody_and_keep_most_rows(seed):
+def test_block_folds_test_each_row_once_share_nobody_and_keep_most_rows(seed):
     rows = layouts.events(25, 5, 0.42, np.random.default_rng(seed))
     chosen = np.flatnonzero(rows["group"] == "female")
-    folds = ConversationGraph(rows, chosen).coarse_folds(10)
+    folds = block_folds(ConversationGraph(rows, chosen), 10, seed)
     assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(625))
     assert len(folds) <= 10
     assert np.mean([len(fold.train) for fold in folds]) > 400
@@ -47,7 +48,7 @@ def test_clusters_are_held_out_whole():
     rows = layouts.circles(24, 2)
     rows["cluster"] = pd.Series(np.arange(48) // 4, dtype="str")
     layout = ConversationGraph(rows, np.arange(48))
-    for fold in [*layout.folds, *layout.coarse_folds(5)]:
+    for fold in [*layout.folds, *block_folds(layout, 5, 0)]:
         assert not set(rows["cluster"][fold.test]) & set(rows["cluster"][fold.train])
     assert layout.independent_units()[0] == "clusters"
 

@@ -15,7 +15,7 @@ def test_permuted_labels_keep_yes_rates_and_popularity_but_not_their_owners():
     partners = rows.loc[rows["group"] == "male", "participant"].to_numpy()
     labels = women["decision"].to_numpy(int)
     dependence = dependence_of(ConversationGraph(rows, women.index.to_numpy()))
-    permuted = [dependence.permute(labels, 0, number) for number in range(1, 21)]
+    permuted = dependence.versions(labels, 0, range(1, 21))
 
     def spread(values, people):
         return (pd.Series(values - labels.mean()).groupby(people).sum() ** 2).sum()
@@ -30,14 +30,14 @@ def test_permuted_labels_keep_yes_rates_and_popularity_but_not_their_owners():
 def test_a_pairs_shared_outcome_stays_shared():
     labels = np.repeat(np.arange(30) < 12, 2).astype(int)
     dependence = dependence_of(ConversationGraph(layouts.circles(30, 2), np.arange(60)))
-    permuted = np.array([dependence.permute(labels, 0, number) for number in range(1, 201)])
+    permuted = np.array(dependence.versions(labels, 0, range(1, 201)))
     assert (permuted[:, ::2] == permuted[:, 1::2]).all()
     assert permuted.mean(axis=0) == pytest.approx(0.4, abs=0.12)
 
 
 def test_a_pair_that_meets_under_every_topic_still_does():
     layout = ConversationGraph(layouts.circles(20, 2, meetings=3), np.arange(0, 120, 2))
-    permuted = dependence_of(layout, by_person=False).permute(np.arange(60) % 3, 0, 1).reshape(20, 3)
+    permuted = dependence_of(layout, by_person=False).versions(np.arange(60) % 3, 0, [1])[0].reshape(20, 3)
     assert (np.sort(permuted, axis=1) == [0, 1, 2]).all()
     assert len(np.unique(permuted, axis=0)) > 3
 
