@@ -74,7 +74,8 @@ def read_outcome(
     if not settings.kind:
         problems.warnings += _doubts_about_kind(kind, as_numbers, values, heading)
 
-    level = settings.level or _inferred_level(values, conversations)
+    is_recoded = settings.positive or settings.at_least is not None  # A 4 and a 5 differ, though both can be yes.
+    level = settings.level or _inferred_level(answers.answers if answers and is_recoded else values, conversations)
     if level == "conversation":
         values = _shared_within_conversations(values, conversations, column, heading)
     outcome: Outcome
