@@ -17,7 +17,11 @@ if TYPE_CHECKING:
     from convolens.core.learners.estimator import EstimatorLearner
     from convolens.core.learners.learner import Learner
     from convolens.core.learners.registry import learners, register_learner, unregister_learner
+    from convolens.core.readers.faces import FaceFormat
     from convolens.core.readers.registry import register_reader, unregister_reader
+    from convolens.core.readers.report import FileReport
+    from convolens.core.readers.transcripts import Transcript, TranscriptReader
+    from convolens.core.signals.utterance import Utterance
     from convolens.pipelines.api.frames import analyse
     from convolens.pipelines.api.results import Results, open_results
     from convolens.pipelines.api.study import Study, load_study
@@ -34,6 +38,11 @@ _MODULES = {
     "learners": "core.learners.registry",
     "register_learner": "core.learners.registry",
     "unregister_learner": "core.learners.registry",
+    "FaceFormat": "core.readers.faces",
+    "FileReport": "core.readers.report",
+    "Transcript": "core.readers.transcripts",
+    "TranscriptReader": "core.readers.transcripts",
+    "Utterance": "core.signals.utterance",
     "register_reader": "core.readers.registry",
     "unregister_reader": "core.readers.registry",
     "analyse": "pipelines.api.frames",
@@ -45,11 +54,16 @@ _MODULES = {
 __all__ = [
     "EstimatorLearner",
     "Extractor",
+    "FaceFormat",
     "Feature",
+    "FileReport",
     "InputError",
     "Learner",
     "Results",
     "Study",
+    "Transcript",
+    "TranscriptReader",
+    "Utterance",
     "analyse",
     "extractors",
     "learners",

@@ -2,17 +2,20 @@
 
 import pkgutil
 from importlib import import_module
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
+
+Source = TypeVar("Source")
+Content = TypeVar("Content")
 
 
-class Reader:
+class Reader(Generic[Source, Content]):
     """One format of transcripts or face tracks.
 
     A reader recognises a file by its content, reads it, and notes in a `FileReport` what it used and what it left
     out. What it cannot read for certain, it refuses with an `InputError` that names the file. There are two kinds:
 
     - A `TranscriptReader` recognises the start of a file, and reads the file into utterances.
-    - A `FaceFormat` recognises the header of a table, and says what each of its columns holds.
+    - A `FaceFormat` recognises the header of a table, and reads from it what each column holds.
 
     The rest is shared by all readers of a kind: encodings, limits, checks of the times, and who is who.
 
@@ -31,9 +34,17 @@ class Reader:
     suffixes: tuple[str, ...]
     rank: int = 0
 
+    def recognises(self, source: Source, /) -> bool:
+        """Whether the source is in this format."""
+        raise NotImplementedError
 
-Kind = TypeVar("Kind", bound=Reader)
-_registered: dict[str, Reader] = {}
+    def read(self, source: Source, /) -> Content:
+        """What a source in this format holds."""
+        raise NotImplementedError
+
+
+Kind = TypeVar("Kind", bound=Reader[Any, Any])
+_registered: dict[str, Reader[Any, Any]] = {}
 
 
 def readers_in(package: str, kind: type[Kind]) -> tuple[Kind, ...]:
@@ -46,7 +57,7 @@ def readers_in(package: str, kind: type[Kind]) -> tuple[Kind, ...]:
     return tuple(sorted(readers, key=lambda reader: reader.rank))
 
 
-def register_reader(reader: Reader) -> None:
+def register_reader(reader: Reader[Any, Any]) -> None:
     """Read a format of your own in this Python session's studies.
 
     Your readers are asked before the built-in ones. One that has the name of an earlier one of yours replaces it, and

@@ -4,6 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from convolens.core.errors import InputError, counted
 from convolens.core.readers import transcripts
@@ -36,7 +37,7 @@ class FoundFile:
 
 def known_suffixes() -> set[str]:
     """The endings that a recording can have, with those of the user's own readers."""
-    readers = (*transcripts.READERS, *FORMATS, *registered_readers(Reader))
+    readers: list[Reader[Any, Any]] = [*transcripts.READERS, *FORMATS, *registered_readers(Reader)]
     return MEDIA_SUFFIXES.union(*(reader.suffixes for reader in readers))
 
 

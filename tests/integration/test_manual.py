@@ -47,6 +47,8 @@ def folder(tmp_path_factory):
         finally:
             convolens.unregister_extractor("Questions")
             convolens.unregister_learner("tree")
+            convolens.unregister_reader("talk log")
+            convolens.unregister_reader("Grinmeter")
     return folder
 
 
@@ -74,6 +76,23 @@ def test_the_pages_use_their_words_where_neither_is_registered(folder, monkeypat
     app.run()
     assert not app.exception
     assert re.search("questions (asked|answered)", " ".join(element.value for element in app.markdown))
+
+
+def test_the_own_readers_give_features(tmp_path):
+    rows = [f"c,{name},{name}.csv,c.log" for name in ("ann", "ben")]
+    write(tmp_path, "recordings.csv", "\n".join(["conversation,participant,face,transcript", *rows]))
+    write(tmp_path, "study.toml", SETTINGS)
+    write(tmp_path, "c.log", "TALK LOG\n1000|6000|ann|Hello there\n10000|20000|ben|Good morning to you")
+    for name, grin in [("ann", 3), ("ben", 2)]:
+        write(tmp_path, f"{name}.csv", "time,Grin\n" + "".join(f"{frame / 10},{grin}\n" for frame in range(200)))
+    exec(next(code for code in EXAMPLES if "register_reader" in code), {"convolens": convolens, "__name__": "__main__"})
+    try:
+        features = convolens.load_study(tmp_path, jobs=1).features()
+    finally:
+        convolens.unregister_reader("talk log")
+        convolens.unregister_reader("Grinmeter")
+    own = features[features["side"] == "self"].groupby("name")["value"].agg(list)
+    assert (own["AU12_median"], own["talk_time"]) == ([3, 2], [0.25, 0.5])
 
 
 def test_the_command_line_takes_a_plug_in_from_the_environment(folder):

@@ -35,8 +35,10 @@ def recognise(
     if sum(map(bool, keys)) < 2:
         return None
     for face_format in (*user_formats, *FORMATS):
-        columns = face_format.columns(keys)
-        if columns and not (columns.is_guess and any(settings.signals.values())):
+        if not face_format.recognises(keys):
+            continue
+        columns = face_format.read(keys)
+        if not (columns.is_guess and any(settings.signals.values())):
             return face_format, _with_settings(columns, settings)
     if any(title and column_key(title) in keys for title in settings.signals.values()):
         return plain.READER, _with_settings(plain.READER.usual_columns(plain.TRACKER, {}, keys), settings)

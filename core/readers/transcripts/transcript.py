@@ -79,7 +79,7 @@ class Transcript:
 
 
 @dataclass(frozen=True)
-class TranscriptReader(Reader):
+class TranscriptReader(Reader[TranscriptFile, Transcript]):
     """One transcript format. `Reader` describes its name, suffixes and rank.
 
     Attributes
@@ -92,8 +92,8 @@ class TranscriptReader(Reader):
 
     name: str
     suffixes: tuple[str, ...]
-    recognises: Callable[[TranscriptFile], bool]
-    read: Callable[[TranscriptFile], Transcript]
+    recognises: Callable[[TranscriptFile], bool] = field()  # Without `field`, the base's method would be a default.
+    read: Callable[[TranscriptFile], Transcript] = field()
     rank: int = 0
 
 

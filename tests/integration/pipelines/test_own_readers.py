@@ -32,8 +32,11 @@ class Grinmeter(FaceFormat):
     name = "Grinmeter"
     scales = {"Grinmeter": Scale(0, 10, threshold=3)}
 
-    def columns(self, keys):
-        return self.usual_columns("Grinmeter", {"AU12": ("grin",)}, keys) if "grin" in keys else None
+    def recognises(self, keys):
+        return "grin" in keys
+
+    def read(self, keys):
+        return self.usual_columns("Grinmeter", {"AU12": ("grin",)}, keys)
 
 
 @pytest.fixture

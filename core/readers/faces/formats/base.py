@@ -57,18 +57,15 @@ class FaceColumns:
         return {key for key in (*single, *self.signal_keys, *self.position, *self.others) if key}
 
 
-class FaceFormat(Reader):
-    """One tracker's output. A format overrides `columns`, and whatever else its files do in their own way.
+class FaceFormat(Reader[list[str], FaceColumns]):
+    """One tracker's output. Its table is parsed for it, so `recognises` and `read` get the header's column keys.
 
-    `Reader` describes its name, suffixes and rank.
+    A format overrides those two, and whatever else its files do in their own way. `Reader` describes its name, suffixes
+    and rank.
     """
 
     suffixes: tuple[str, ...] = (".csv", ".tsv", ".txt", *WORKBOOKS)
     scales: dict[str, Scale] = {}  # Of each `FaceColumns.tracker` that the format gives.
-
-    def columns(self, keys: list[str]) -> FaceColumns | None:
-        """The meaning of a header's column keys, or None if this is not the format's header."""
-        raise NotImplementedError
 
     def tidy(self, table: Table, columns: FaceColumns, report: FileReport) -> tuple[Table, FaceColumns]:
         """The table with only rows that are frames, and with a number or nothing in each signal's cells."""

@@ -35,11 +35,11 @@ class FaceReader(FaceFormat):
     rank = 50
     scales = {NUMBERS: PROBABILITY, LETTERS: INTENSITY}
 
-    def columns(self, keys: list[str]) -> FaceColumns | None:
-        action_units = _action_units(keys)
-        if not action_units:
-            return None
-        columns = self.usual_columns(NUMBERS, action_units, keys)
+    def recognises(self, keys: list[str]) -> bool:
+        return bool(_action_units(keys))
+
+    def read(self, keys: list[str]) -> FaceColumns:
+        columns = self.usual_columns(NUMBERS, _action_units(keys), keys)
         return replace(
             columns,
             signals=named_signals(ANGLE_KEYS, keys) | columns.signals,

@@ -57,16 +57,15 @@ class IMotions(FaceFormat):
     rank = 60
     scales = {FACET: LOG_ODDS, AFFDEX: PERCENT}
 
-    def columns(self, keys: list[str]) -> FaceColumns | None:
-        if keys[0] in METADATA_ROWS:
-            return None
+    def recognises(self, keys: list[str]) -> bool:
+        return keys[0] not in METADATA_ROWS and bool(numbered_units("_evidence", keys) or _is_affdex(keys))
+
+    def read(self, keys: list[str]) -> FaceColumns:
         if action_units := numbered_units("_evidence", keys):
             columns = self.usual_columns(FACET, action_units, keys)
-        elif _is_affdex(keys):
+        else:
             columns = self.usual_columns(AFFDEX, named_signals(AFFDEX_NAMES, keys), keys)
             columns = replace(columns, is_guess=not first_of(OWN_COLUMNS, keys))
-        else:
-            return None
         if time := first_of(["frametime", "timestamp"], keys):  # `Timestamp` is when FACET's result arrived.
             columns = replace(columns, time=time, time_unit="ms")
         columns = replace(

@@ -20,10 +20,11 @@ class LibreFace(FaceFormat):
     rank = 30
     scales = {TRACKER: INTENSITY}
 
-    def columns(self, keys: list[str]) -> FaceColumns | None:
+    def recognises(self, keys: list[str]) -> bool:
+        return bool(numbered_units("_intensity", keys))
+
+    def read(self, keys: list[str]) -> FaceColumns:
         action_units = numbered_units("_intensity", keys)
-        if not action_units:
-            return None
         columns = replace(self.usual_columns(TRACKER, action_units, keys), angle_unit="degrees")
         return replace(columns, time=TIME) if TIME in keys and not columns.time else columns
 

@@ -20,13 +20,15 @@ class OpenFace(FaceFormat):
     rank = 20
     scales = {INTENSITIES: INTENSITY, PRESENCE: PROBABILITY}
 
-    def columns(self, keys: list[str]) -> FaceColumns | None:
+    def recognises(self, keys: list[str]) -> bool:
+        has_only_presence = numbered_units("_c", keys) and not numbered_units("(?:_intensity)?", keys)
+        return bool(numbered_units("_r", keys) or has_only_presence)
+
+    def read(self, keys: list[str]) -> FaceColumns:
         if action_units := numbered_units("_r", keys):
             columns = self.usual_columns(INTENSITIES, action_units, keys)
-        elif (action_units := numbered_units("_c", keys)) and not numbered_units("(?:_intensity)?", keys):
-            columns = self.usual_columns(PRESENCE, action_units, keys)
         else:
-            return None
+            columns = self.usual_columns(PRESENCE, numbered_units("_c", keys), keys)
         head = all_of(["pose_tx", "pose_ty"], keys) or all_of(["pose_tx"], keys)
         # OpenFace writes landmarks twice, as x_0 in pixels and as X_0 in millimetres. The first of them are read.
         return replace(columns, position=head or all_of(JAW_ENDS, keys), repeatable=JAW_ENDS)

@@ -25,9 +25,10 @@ class OpenFace3(FaceFormat):
     rank = 10
     scales = {TRACKER: PROBABILITY}
 
-    def columns(self, keys: list[str]) -> FaceColumns | None:
-        if "action_units" not in keys:
-            return None
+    def recognises(self, keys: list[str]) -> bool:
+        return "action_units" in keys
+
+    def read(self, keys: list[str]) -> FaceColumns:
         columns = self.usual_columns(TRACKER, {unit: (key,) for unit, key in UNITS.items()}, keys)
         return replace(columns, time=None, position=(), others=("action_units", "face_detection"))
 

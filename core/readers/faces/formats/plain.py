@@ -9,9 +9,11 @@ class PlainTable(FaceFormat):
     name = "plain table"
     rank = 100
 
-    def columns(self, keys: list[str]) -> FaceColumns | None:
-        action_units = numbered_units("", keys)
-        return self.usual_columns(TRACKER, action_units, keys) if action_units else None
+    def recognises(self, keys: list[str]) -> bool:
+        return bool(numbered_units("", keys))
+
+    def read(self, keys: list[str]) -> FaceColumns:
+        return self.usual_columns(TRACKER, numbered_units("", keys), keys)
 
 
 READER = PlainTable()

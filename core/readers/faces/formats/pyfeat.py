@@ -21,10 +21,11 @@ class PyFeat(FaceFormat):
     rank = 40
     scales = {TRACKER: PROBABILITY}
 
-    def columns(self, keys: list[str]) -> FaceColumns | None:
+    def recognises(self, keys: list[str]) -> bool:
+        return "facescore" in keys and bool(numbered_units("", keys))
+
+    def read(self, keys: list[str]) -> FaceColumns:
         action_units = numbered_units("", keys)
-        if not action_units or "facescore" not in keys:
-            return None
         return replace(self.usual_columns(TRACKER, action_units, keys), others=all_of(NOSE_AND_JAW, keys))
 
     def tidy(self, table: Table, columns: FaceColumns, report: FileReport) -> tuple[Table, FaceColumns]:
