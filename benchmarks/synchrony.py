@@ -24,7 +24,7 @@ STARTS = np.arange(0, SECONDS, 2)  # When an utterance can begin.
 ACTION_UNITS = ["AU06", "AU12"]
 SITE_DECLARATIONS = ["as cluster", "as a covariate", "not declared, in the order of the ids"]
 PLANTED_SHARE = 0.2  # Of the variance of the faces' own movement.
-SETTINGS = f"intervals.seconds = {SECONDS}\n"
+SETTINGS = f"intervals.seconds = {SECONDS}\nspeech.transcript_times = 'trust'\n"  # They often do talk at once.
 
 
 @dataclass(frozen=True)

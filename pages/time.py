@@ -62,15 +62,18 @@ def which_minutes() -> None:
 def synchrony() -> None:
     rows = view.in_modality(view.labelled("synchrony")).sort_values("p_value")
     if rows.empty:
-        stop("This needs pair features, and people who never met each other.")
+        stop(
+            "This needs pair features, and conversations that are alike enough to exchange people. See the run's notes."
+        )
     significant = (rows["p_adjusted"] <= 0.05).sum()
-    show_text(f"{significant} of {len(rows)} pair features differ between real pairs and people who never met.")
+    show_text(f"{significant} of {len(rows)} pair features differ between real pairs and pseudo-pairs.")
     table = tables.synchrony(rows)
     correlations = table[rows["name"].str.endswith("_correlation")].head(12)
     if len(correlations):
-        dots = correlations.melt(id_vars="Feature", value_vars=["Real pairs", "Never met"], var_name="series")
+        dots = correlations.melt(id_vars="Feature", value_vars=["Real pairs", "Pseudo-pairs"], var_name="series")
         show_chart(performance.dot_plot(dots.rename(columns={"Feature": "label"}), "Mean correlation", 0), "synchrony")
-    show_table(table, "pseudo-pairs", f"Over all groups and {units}. Each stranger has the real partner's role.")
+    caption = f"Over all groups and {units}. In a pseudo-pair, the partner's place is filled from a like conversation."
+    show_table(table, "pseudo-pairs", caption)
 
 
 show_text(adjacent_sentence(summarise(neighbours["r"])))

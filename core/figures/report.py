@@ -102,7 +102,7 @@ def _intervals(results: ResultsFile, run_id: int, timeline: Timeline) -> Iterato
 def _behaviour_tests(results: ResultsFile, run_id: int) -> Iterator[Part]:
     synchrony = results.labelled("synchrony", run_id)
     if len(synchrony):
-        yield Part("h2", "Pair features against people who never met")
+        yield Part("h2", "Pair features against pseudo-pairs")
         yield _table(tables.synchrony(synchrony.nsmallest(12, "p_value")))
     differences = results.labelled("group_differences", run_id)
     if len(differences):

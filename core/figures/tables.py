@@ -178,7 +178,7 @@ def synchrony(rows: pd.DataFrame) -> pd.DataFrame:
         {
             "Feature": rows["label"],
             "Real pairs": rows["real"],
-            "Never met": rows["pseudo"],
+            "Pseudo-pairs": rows["pseudo"],
             "Difference": rows["difference"],
             "95% interval": interval_text(rows),
             "Holm p": rows["p_adjusted"],

@@ -144,7 +144,8 @@ def compare_with_real_pairs(features: FeatureTable, matching: Matching, pseudo: 
         real_means = mean_present(np.where(lacks_one, np.nan, real_values), axis=1)
         pseudo_means = mean_present(np.where(lacks_one, np.nan, pseudo_values), axis=1)
         people = pd.DataFrame({"real": real_means, "pseudo": pseudo_means, "unit": units})
-        if test := paired_test(*key, people.dropna()):
+        modality, name = key
+        if test := paired_test(modality, name, people.dropna()):
             tests.append(test)
     if tests:
         return Synchrony(tests, matching.notes)
