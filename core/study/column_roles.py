@@ -65,12 +65,14 @@ class ColumnRoles:
     def keys(self) -> dict[str, str]:
         return {role: column_key(title) for role, title in self.titles.items()}
 
+    def require_columns(self, tables: list[Table], problems: Problems) -> None:
+        """Each column that the settings name must be in one of the tables."""
+        problems.errors += [self._no_column(role, tables) for role in self._absent(tables) if role in self.required]
+
     def account_for(self, tables: list[Table], problems: Problems) -> None:
-        """Report each table's columns as used or left out, and the columns that are named but absent."""
+        """Report each table's columns as used or left out."""
         keys = self.keys
-        absent = [role for role, key in keys.items() if not any(key in table for table in tables)]
-        problems.errors += [self._no_column(role, tables) for role in self.required if role in absent]
-        optional = [keys[role] for role in absent if role in FIELDS]
+        optional = [keys[role] for role in self._absent(tables) if role in FIELDS]
         for table in tables:
             roles = {key: role.partition(":")[0] for role, key in keys.items() if key in table}
             report_columns(table, {name: name for name in join_columns(table)} | roles, "no setting names it")
@@ -80,6 +82,9 @@ class ColumnRoles:
                     problems.warnings.append(
                         f"{table.path.name}: the column '{title}' is ignored. Did you mean '{meant}'?"
                     )
+
+    def _absent(self, tables: list[Table]) -> list[str]:
+        return [role for role, key in self.keys.items() if not any(key in table for table in tables)]
 
     def _no_column(self, role: str, tables: list[Table]) -> str:
         title = self.titles[role]

@@ -86,7 +86,7 @@ def read_outcome(
     else:
         observations = values.groupby(conversations).first() if level == "conversation" else values
         if reading.has_too_many_categories(observations, limits.CLASSES):
-            remedy = "Merge them into a few classes; free text and ids cannot be predicted."
+            remedy = "Merge them into a few classes, or if they are numbers, write them without units or separators."
             raise reading.too_many_categories(column, observations, limits.CLASSES, remedy)
         noun = "conversation" if level == "conversation" else "answer"
         outcome = ClassesOutcome(name, noun, level, class_names=tuple(sorted(values.unique())))

@@ -73,6 +73,8 @@ def read_recordings(folder: StudyFolder, settings: Settings, problems: Problems)
             for role, column in joined(tables[-1], ids, keys, roles.answers, problems).items():
                 columns[role] = columns[role].filled_from(column) if role in columns else column
     roles.account_for(tables, problems)
+    if len(tables) > len(settings.sheets):  # A sheet that cannot be read may hold any column.
+        roles.require_columns(tables, problems)
 
     decisions = None
     if "decision" in columns:
@@ -81,9 +83,9 @@ def read_recordings(folder: StudyFolder, settings: Settings, problems: Problems)
     outcomes = _declared_outcomes(roles, columns, ids, settings, problems)
     covariates = {}
     for name in settings.covariates:
-        if column := columns.get(f"covariate:{name}"):
+        if f"covariate:{name}" in columns:
             with problems.collect():
-                covariates[name] = read_covariate(column, settings, problems)
+                covariates[name] = read_covariate(columns[f"covariate:{name}"], settings, problems)
 
     records = _records(ids, {role: columns[role] for role in columns if role in FIELDS}, decisions, folder, problems)
     _fill_groups(records, outcomes, table.path, problems)

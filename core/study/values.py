@@ -20,6 +20,7 @@ NUMBER_WITH_WORDS = (
     re.compile(rf"{_NUMBER}(?:\s*[-–—=:.)(]+\s*|\s+|(?=%))(?P<words>(?:[^\W\d_]|%)\D*)"),  # 5 - very much
     re.compile(rf"(?P<words>[^\W\d_]\D*?)\s*\({_NUMBER}\)"),  # Very much (5)
 )
+WHOLE_WITH_POINT = re.compile(r"^(\d+)[.,]0$")
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 SCALE_WORDS = re.compile(
     r"\b((dis)?agree|(dis|un)?satisfied|(un)?likely|strongly|very|extremely|somewhat|slightly|moderate(ly)?|at all|"
@@ -113,7 +114,8 @@ def _require_decimal_commas(column: Column) -> None:
 def categories_of(column: Column, missing_values: list[float] | None) -> pd.Series:
     """By row, the categories that were observed, each in one spelling. A code becomes its label."""
     cells = column.cells[~parsed(column.cells).isin(missing_values or [])]
-    return one_spelling(cells.map(lambda code: column.labels.get(code, code)))
+    codes = cells.map(lambda cell: WHOLE_WITH_POINT.sub(r"\1", cell))
+    return one_spelling(codes.map(lambda code: column.labels.get(code, code)))
 
 
 def has_too_many_categories(categories: pd.Series, most: int) -> bool:

@@ -79,7 +79,10 @@ def analyse(
         _as_plain_table(features, "features").to_csv(study / "features.csv", index=False)
         options["features"] = {**feature_settings, "file": "features.csv"} if feature_settings else "features.csv"
     try:
-        return replace(load_study(study, **options).run(only), keep_alive=folder)
+        loaded = load_study(study, **options)
+        has_media = bool(options.get("sheets")) or any(column_key(title) in FILES for title in recordings)
+        results = replace(loaded, request=replace(loaded.request, has_media=has_media)).run(only)
+        return replace(results, keep_alive=folder)
     except InputError as error:
         folder.cleanup()
         raise InputError(*(reworded(problem, study) for problem in merged_messages(error.problems))) from None

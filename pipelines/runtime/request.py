@@ -29,6 +29,7 @@ class Request:
     wanted: dict[str, Sequence[str]] = field(default_factory=dict)  # Values of `group`, `feature_set`, `learner`.
     jobs: int | None = None
     scheduler: str | None = None
+    has_media: bool = True  # False where the study is known to name no file that another program would read.
 
     @property
     def folder(self) -> StudyFolder:
@@ -53,5 +54,6 @@ class Request:
                 reporter.say("Each worker does one task at a time. Start them with --nthreads 1.", "warning")
             jobs = self.jobs or joblib.cpu_count(only_physical_cores=True)
             cache = Cache(cache_parent / "cache", InputVersions())
-            with guarded(), closing(Workers(cache, reporter, jobs, cluster)) as workers:
+            guard = guarded() if jobs > 1 or self.has_media else nullcontext()
+            with guard, closing(Workers(cache, reporter, jobs, cluster)) as workers:
                 yield workers

@@ -53,7 +53,7 @@ def warnings_of(folder):
         ("None|drug|n/a|sham", "", "classes", ["None", "drug", None, "sham"]),
         ("2 h|30 min|45 min|2 h", "", "classes", ["2 h", "30 min", "45 min", "2 h"]),
         ("240p|1080p|480p|240p", "", "classes", ["240p", "1080p", "480p", "240p"]),
-        ("1|2|3|1.0", 'kind = "classes"', "classes", ["1", "2", "3", "1"]),
+        ("1|2|3.0|1.0", 'kind = "classes"', "classes", ["1", "2", "3", "1"]),
     ],
 )
 def test_the_kind_is_inferred_and_the_values_line_up_with_the_rows(tmp_path, cells, settings, kind, expected):
@@ -170,6 +170,12 @@ def test_outcomes_and_covariates_in_the_features_table_are_no_behaviour(mixed_st
     path = write(tmp_path, "f.csv", "conversation,participant,smile,liking,team_score,age\nc00,p00,1,2,3,4\n")
     settings = load_settings(tmp_path / "study.toml", ["features=f.csv"])
     assert set(read_custom(path, mixed_study.rows, settings, Problems()).table.columns["name"]) == {"smile"}
+
+
+def test_a_sheet_that_cannot_be_read_is_the_only_problem(tmp_path):
+    with pytest.raises(InputError) as refusal:
+        load(pairs(tmp_path, 'sheets = "gone.csv"\noutcomes = "y"', age="1|2"))
+    assert [problem.partition(":")[0] for problem in refusal.value.problems] == ["gone.csv"]
 
 
 def test_a_declared_decision_can_be_a_rating(tmp_path):
