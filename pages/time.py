@@ -56,6 +56,8 @@ def which_minutes() -> None:
         f"With all {units} the AUC is {all_minutes['value']:.2f}, and with their order shuffled "
         f"{shuffled['value']:.2f}. These are refits, so they can differ from the main model as a seed does."
     )
+    if view.features["interval_index"].isna().any():
+        caption += " They leave out the features of the whole conversation."
     show_chart(performance.line_plot(lines, unit.capitalize(), "ROC-AUC, with 95% interval", 0.5), "minutes", caption)
 
 

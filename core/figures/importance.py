@@ -66,6 +66,7 @@ def modality_heatmap(importance: pd.DataFrame, timeline: Timeline, per_feature: 
     table = cells.agg(share="sum", share_per_feature="mean", features="size").reset_index()
     shown = "share_per_feature" if per_feature else "share"
     wide = table.pivot(index="modality", columns="interval_index", values=shown).loc[table["modality"].unique()]
+    wide = wide.sort_index(axis="columns", na_position="last")
     number_format = ".3%" if per_feature else ".1%"
     spans = timeline.spans(wide.columns)
     modalities = style.texts(map(plain, wide.index))
