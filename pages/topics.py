@@ -1,4 +1,4 @@
-"""Topics from facial dynamics: the model, its controls and segments, and human raters."""
+"""The topic image network: its verdict, its controls and segments, and human raters."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from convolens.core.evaluation.spec import Role
-from convolens.core.figures import performance, tables
+from convolens.core.figures import performance, tables, topic_wording
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared.controls import show_section
 from convolens.pages.shared.output import show_chart, show_table, show_text, show_verdict, stop
@@ -22,7 +22,7 @@ CONVERSATION_HEADINGS = {
 }
 
 view = open_page("Topics")
-models = view.models_of("topic")
+models = view.models[view.models["analysis"] == "topics"]
 statistics = view.of_run("topic_statistics")
 rater_statistics = statistics[statistics["section"] == "raters"]
 
@@ -31,44 +31,56 @@ def main_model() -> pd.Series:
     return models[models["role"] == Role.MAIN].iloc[0]
 
 
-def chance_accuracy() -> float:
-    return 1 / view.predictions(main_model())["label"].nunique()
+def has_headline() -> bool:
+    return pd.notna(main_model()["chance"])
 
 
 def show_lead() -> None:
     model = main_model()
+    if not has_headline():
+        show_published_accuracy(model)
+    show_verdict(model)
+
+
+def show_published_accuracy(model: pd.Series) -> None:
     predictions = view.predictions(model)
     correct = (predictions["label"] == predictions["predicted"]).sum()
     accuracy = view.of_model("metrics", model).set_index("metric").loc["accuracy"]
     show_text(
-        f"From facial dynamics alone, the model named the topic of {correct} of {len(predictions)} held-out "
-        f"conversations ({accuracy['value']:.0%}; 95% interval {accuracy['low']:.0%} to {accuracy['high']:.0%})."
+        f"The model named the topic of {correct} of {len(predictions)} held-out conversations "
+        f"({accuracy['value']:.0%}; 95% interval {accuracy['low']:.0%} to {accuracy['high']:.0%})."
     )
-    show_verdict(model)
 
 
 def results() -> None:
     predictions = view.predictions(main_model())
     left, right = st.columns(2)
     with left:
-        show_chart(performance.roc_curves(predictions), "topics-roc")
+        show_chart(performance.topic_roc_curves(predictions, view.of_model("test_scores", main_model())), "topics-roc")
     with right:
         show_chart(performance.confusion_matrix(predictions["label"], predictions["predicted"]), "topics-confusion")
-    show_table(tables.all_metrics(view.of_model("metrics", main_model())), "topics-metrics")
+    caption = "Quote the ROC-AUC: only it was tested, and only its interval allows for refitting."
+    metrics = tables.all_metrics(view.of_model("metrics", main_model()))
+    show_table(metrics, "topics-metrics", caption if has_headline() else "")
 
 
 def controls() -> None:
-    dots = tables.topic_controls(models, view.of_run("metrics"))
-    chart = performance.dot_plot(dots, "Accuracy, with 95% interval", chance_accuracy())
-    show_chart(chart, "topics-controls", "All use the same folds. The dashed line is blind guessing.")
+    metric, chance = tables.topic_scale(models, view.predictions(main_model()))
+    dots = tables.topic_controls(models, view.of_run("metrics"), metric)
+    chart = performance.dot_plot(dots, f"{tables.METRICS[metric]}, with 95% interval", chance)
+    show_chart(chart, "topics-controls", "All use the same folds. The dashed line is the main model's chance level.")
+    compared = view.of_model("comparisons", main_model())
+    if len(compared):
+        show_table(tables.topic_rivals(models, compared), "topics-rivals", topic_wording.RIVALS_CAPTION)
     show_table(tables.topic_statistics(statistics[statistics["section"] == "tracks"]), "topics-tracks")
 
 
 def segments() -> None:
-    lines = tables.topic_segments(models, view.of_run("metrics"))
+    metric, chance = tables.topic_scale(models, view.predictions(main_model()))
+    lines = tables.topic_segments(models, view.of_run("metrics"), metric)
     if lines.empty:
         stop("This run has no segments. The standard and paper presets run those that fit in every conversation.")
-    show_chart(performance.line_plot(lines, "Minutes shown", "Accuracy", chance_accuracy()), "topics-segments")
+    show_chart(performance.line_plot(lines, "Minutes shown", tables.METRICS[metric], chance), "topics-segments")
 
 
 def saliency() -> None:
@@ -101,7 +113,7 @@ if len(rater_statistics):
     sections["Human raters"] = raters
 if not sections:
     stop(
-        "This run has no topic analysis. It needs a 'topic' column and face tracks; the Data quality page has "
+        "This run has no topic image network. It needs a 'topic' column and face tracks; the Data quality page has "
         "any reason."
     )
 show_section("topics", sections)

@@ -87,6 +87,9 @@ def _stability(selection: Selection) -> Chart:
 
 
 def _roc(selection: Selection) -> Chart:
+    if selection.model["analysis"] == "topics":
+        test_scores = selection.file.of_model("test_scores", int(selection.model["model_id"]))
+        return performance.topic_roc_curves(selection.rows("predictions"), test_scores)
     return performance.roc_curves(selection.rows("predictions"))
 
 

@@ -20,7 +20,7 @@ def methods(results: ResultsFile, run_id: int) -> str:
     decision_models = models[(models["outcome"] == "decision") & (models["role"] == Role.MAIN)]
     if len(decision_models):
         sentences += _decision_sentences(run, decision_models, results.learners(run_id))
-    topic_models = models[models["outcome"] == "topic"]
+    topic_models = models[models["analysis"] == "topics"]
     if len(topic_models):
         sentences += _topic_sentences(run, topic_models)
     return " ".join(sentences)
@@ -144,6 +144,17 @@ def _topic_sentences(run: pd.Series, models: pd.DataFrame) -> list[str]:
         "early within five folds that shared no person.",
         f"Performance was tested against {counted(int(main['permutations']), 'permutation')} of the whole procedure.",
     ]
+    if pd.api.types.is_list_like(main["covariates"]) and len(main["covariates"]):
+        sentences.append(
+            f"The covariates ({joined(main['covariates'])}) were removed from the inputs by least squares within each "
+            "training fold, and the permutations kept the topics' tie to them."
+        )
+    if pd.notna(main["chance"]):
+        sentences.append(
+            "The ROC-AUC's interval, and the one-sided tests of whether it exceeded that of shuffled frames, of the "
+            "action units' overall levels and, where speech times were known, of speech timing alone, came from the "
+            "spread of refits to the same permuted topics, on the arcsine scale."
+        )
     if controls := dict.fromkeys(role_labels(models[models["role"] == Role.CONTROL])):
         sentences.append(f"The controls were: {'; '.join(controls)}.")
     return sentences

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from convolens.core.evaluation.concordance import stratified_roc
 from convolens.core.evaluation.metrics import roc_points
 from convolens.core.figures import style
 from convolens.core.figures.style import Chart, chart
@@ -11,10 +12,26 @@ from convolens.core.figures.style import Chart, chart
 def roc_curves(predictions: pd.DataFrame) -> Chart:
     """ROC curves: for decisions, of the score that the AUC uses; for topics, of each topic against the rest."""
     labels = predictions["label"].to_numpy()
+    return _roc_chart(
+        {name: roc_points(labels == name, score) for name, score in _scores_by_class(predictions).items()}
+    )
+
+
+def topic_roc_curves(predictions: pd.DataFrame, test_scores: pd.DataFrame) -> Chart:
+    """The topic image model's curves, whose mean area is its ROC-AUC. The paper's statistics have no `test_scores`."""
+    if test_scores.empty:
+        return roc_curves(predictions)
+    curves = {}
+    for name, rows in test_scores.groupby("class"):
+        columns = (rows[column].to_numpy() for column in ("score", "stratum", "weight"))
+        curves[name] = stratified_roc((rows["label"] == name).to_numpy(), *columns)
+    return _roc_chart(curves)
+
+
+def _roc_chart(curves: dict[str, tuple[np.ndarray, np.ndarray]]) -> Chart:
     traces = []
     tables = []
-    for number, (name, score) in enumerate(_scores_by_class(predictions).items()):
-        false_rate, true_rate = roc_points(labels == name, score)
+    for number, (name, (false_rate, true_rate)) in enumerate(curves.items()):
         line = {"type": "scatter", "mode": "lines", "line": {"color": style.series_colour(number)}}
         traces.append(line | {"x": false_rate, "y": true_rate, "name": style.text(name)})
         tables.append(pd.DataFrame({"class": name, "false_positive_rate": false_rate, "true_positive_rate": true_rate}))

@@ -11,7 +11,7 @@ import plotly.offline
 from convolens.core import DATA
 from convolens.core.evaluation.spec import ALL_FEATURES, Role
 from convolens.core.explanation import adjacent, stability
-from convolens.core.figures import importance, performance, tables, wording
+from convolens.core.figures import importance, performance, tables, topic_wording, wording
 from convolens.core.figures import stability as stability_figures
 from convolens.core.figures import time as time_figures
 from convolens.core.figures.methods import methods
@@ -48,7 +48,7 @@ def _parts(results: ResultsFile, run: pd.Series) -> Iterator[Part]:
     yield from _decisions(results, run_id, models[models["outcome"] == "decision"], timeline)
     yield from _intervals(results, run_id, timeline)
     yield from _behaviour_tests(results, run_id)
-    yield from _topics(results, run_id, models[models["outcome"] == "topic"])
+    yield from _topics(results, run_id, models[models["analysis"] == "topics"])
 
 
 def _decisions(results: ResultsFile, run_id: int, models: pd.DataFrame, timeline: Timeline) -> Iterator[Part]:
@@ -118,12 +118,17 @@ def _topics(results: ResultsFile, run_id: int, models: pd.DataFrame) -> Iterator
         metrics = results.of_run("metrics", run_id)
         main = models[models["role"] == Role.MAIN].iloc[0]
         predictions = results.predictions(main["model_id"])
-        chance = 1 / predictions["label"].nunique()
+        metric, chance = tables.topic_scale(models, predictions)
+        axis = tables.METRICS[metric]
         yield _figure(performance.confusion_matrix(predictions["label"], predictions["predicted"]))
-        yield _figure(performance.dot_plot(tables.topic_controls(models, metrics), "Accuracy", chance))
-        segments = tables.topic_segments(models, metrics)
+        yield _figure(performance.dot_plot(tables.topic_controls(models, metrics, metric), axis, chance))
+        compared = results.of_model("comparisons", main["model_id"])
+        if len(compared):
+            yield _table(tables.topic_rivals(models, compared))
+            yield Part("figcaption", topic_wording.RIVALS_CAPTION)
+        segments = tables.topic_segments(models, metrics, metric)
         if len(segments):
-            yield _figure(performance.line_plot(segments, "Minutes shown", "Accuracy", chance))
+            yield _figure(performance.line_plot(segments, "Minutes shown", axis, chance))
     if len(statistics):
         yield _table(tables.topic_statistics(statistics))
 

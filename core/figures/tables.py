@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.evaluation.spec import Role
+from convolens.core.figures import topic_wording
 from convolens.core.figures.wording import ROLES, VERDICTS, behaviour_labels, plain, role_label, set_name
 from convolens.core.results.words import FORMAT_1_LEARNERS, Learners
 
@@ -127,9 +128,20 @@ def comparisons(models: pd.DataFrame, compared: pd.DataFrame, learners: Learners
     return table
 
 
-def _with_accuracy(models: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
-    accuracies = metrics[metrics["metric"] == "accuracy"]
-    return models[["model_id", "role", "parameters", "learner_label"]].merge(accuracies, on="model_id")
+def topic_scale(models: pd.DataFrame, predictions: pd.DataFrame) -> tuple[str, float]:
+    """The metric that the topic image models are drawn by, and its chance level.
+
+    That is the main model's headline, or the paper's accuracy in a run that has none. `predictions` are that model's.
+    """
+    main = models[models["role"] == Role.MAIN].iloc[0]
+    if pd.notna(main["chance"]):
+        return main["metric"], main["chance"]
+    return "accuracy", 1 / predictions["label"].nunique()
+
+
+def _with_metric(models: pd.DataFrame, metrics: pd.DataFrame, metric: str) -> pd.DataFrame:
+    values = metrics[metrics["metric"] == metric]
+    return models[["model_id", "role", "parameters", "learner_label"]].merge(values, on="model_id")
 
 
 def _topic_model_label(model: pd.Series) -> str:
@@ -139,20 +151,36 @@ def _topic_model_label(model: pd.Series) -> str:
     return label
 
 
-def topic_controls(models: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
-    """The accuracy of the main topic model and of each control, for `dot_plot`."""
-    rows = _with_accuracy(models[models["role"] != Role.SEGMENT], metrics)
+def topic_controls(models: pd.DataFrame, metrics: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """The `metric` of the main topic model and of each control, for `dot_plot`."""
+    rows = _with_metric(models[models["role"] != Role.SEGMENT], metrics, metric)
     rows["label"] = [_topic_model_label(model) for _, model in rows.iterrows()]
     return rows[["label", "value", "low", "high"]]
 
 
-def topic_segments(models: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
-    """The accuracy on each segment, for `line_plot`: its position is the `series`, and its minutes are `x`."""
-    rows = _with_accuracy(models[models["role"] == Role.SEGMENT], metrics)
+def topic_segments(models: pd.DataFrame, metrics: pd.DataFrame, metric: str) -> pd.DataFrame:
+    """The `metric` on each segment, for `line_plot`: its position is the `series`, and its minutes are `x`."""
+    rows = _with_metric(models[models["role"] == Role.SEGMENT], metrics, metric)
     rows["label"] = [_topic_model_label(model) for _, model in rows.iterrows()]
     rows["series"] = [parameters["position"] for parameters in rows["parameters"]]
     rows["x"] = [float(parameters["minutes"]) for parameters in rows["parameters"]]
     return rows[["label", "series", "x", "value", "low", "high"]]
+
+
+def topic_rivals(models: pd.DataFrame, compared: pd.DataFrame) -> pd.DataFrame:
+    """The main topic model's rows of `comparisons`, each with the control's own test against chance."""
+    controls = [parameters.get("control") for parameters in models["parameters"]]
+    own_p = dict(zip(controls, models["p_value"], strict=True))
+    return pd.DataFrame(
+        {
+            "Control": compared["against"].map(topic_wording.RIVALS),
+            "Its ROC-AUC": compared["other"],
+            "Its p against chance": compared["against"].map(own_p),
+            "Main model's lead": compared["difference"],
+            "95% interval": interval_text(compared),
+            "p": compared["p_value"],
+        }
+    )
 
 
 def topic_statistics(statistics: pd.DataFrame) -> pd.DataFrame:

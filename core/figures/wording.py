@@ -13,6 +13,7 @@ from convolens.core.errors import counted
 from convolens.core.evaluation.spec import ALL_FEATURES, Parameters, Role
 from convolens.core.explanation.adjacent import AdjacentSummary
 from convolens.core.features.glossary import builtin_entry
+from convolens.core.figures import topic_wording
 from convolens.core.figures.timeline import Minutes, Timeline
 
 SIDES = {"self": "Own", "partner": "Partner's", "pair": "Pair's"}
@@ -21,6 +22,8 @@ CONTROLS = {
     "unmasked": "speech not masked",
     "speech_timing": "speech timing alone",
     "shuffled": "action units shuffled in time",
+    "covariates": "the covariates alone",
+    "levels": "overall levels alone",
     "static": "static descriptors",
     "duration_missing": "duration and missing data alone",
 }
@@ -142,6 +145,8 @@ def control_predicts(model: pd.Series) -> bool:
 def verdict_sentence(model: pd.Series) -> str:
     """The verdict, with the AUC and p-values behind it."""
     clauses = [f"ROC-AUC {model['roc_auc']:.2f} ({model['low']:.2f} to {model['high']:.2f})"]
+    if pd.notna(model["chance"]):
+        clauses[0] += f", where chance is {model['chance']:.2f}"
     if pd.notna(model["p_value"]):
         clauses.append(f"permutation p = {model['p_value']:.3f}")
     if pd.notna(model["p_adjusted"]):
@@ -149,6 +154,7 @@ def verdict_sentence(model: pd.Series) -> str:
     if pd.notna(model["pipeline_p"]):
         clauses.append(f"whole pipeline p = {model['pipeline_p']:.3f}")
     sentence = f"{VERDICTS[model['verdict']]}. {'; '.join(clauses)}."
+    sentence = " ".join([sentence, *topic_wording.covariate_sentences(model), *topic_wording.reason_sentences(model)])
     if control_predicts(model):
         sentence += " Duration and missing data alone predict this outcome, so behaviour may not be the reason."
     return sentence

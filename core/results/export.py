@@ -67,8 +67,11 @@ def export_table(results: Path, table: str, run_id: int, target: Path) -> bool:
         if not connection.execute(f"{rows} LIMIT 1").fetchall():
             return False
         columns = "*"
-        if target.suffix == ".csv" and "class_probabilities" in relation.columns:
-            columns = "* REPLACE (class_probabilities::JSON::VARCHAR AS class_probabilities)"
+        types = zip(relation.columns, relation.types, strict=True)
+        nested = [name.replace('"', '""') for name, kind in types if kind.id in ("list", "map")]
+        if target.suffix == ".csv" and nested:
+            as_json = ", ".join(f'"{name}"::JSON::VARCHAR AS "{name}"' for name in nested)
+            columns = f"* REPLACE ({as_json})"
         batches = connection.sql(f"SELECT {columns} {rows}").to_arrow_reader(BATCH_ROWS)
         if target.suffix == ".csv":
             with target.open("wb") as file:

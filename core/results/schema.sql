@@ -74,7 +74,8 @@ CREATE TABLE models (
     permutations INTEGER, control_predicts BOOLEAN, n_rows INTEGER, n_features INTEGER, resampled VARCHAR,
     pipeline_auc DOUBLE, pipeline_p DOUBLE, outcome VARCHAR, role VARCHAR, parameters VARCHAR, kind VARCHAR,
     level VARCHAR, metric VARCHAR, chance DOUBLE, test_value DOUBLE, pipeline_value DOUBLE, family VARCHAR,
-    family_size INTEGER, covariates VARCHAR[], confounds VARCHAR[]
+    family_size INTEGER, covariates VARCHAR[], confounds VARCHAR[], controls_beaten VARCHAR[],
+    controls_not_beaten VARCHAR[]
 );
 CREATE TABLE permutations (model_id INTEGER NOT NULL, test VARCHAR, number INTEGER, roc_auc DOUBLE, value DOUBLE);
 CREATE TABLE test_scores (

@@ -1,7 +1,7 @@
-"""Simulated topics that differ only in when things happen, and simulated raters.
+"""Simulated topics that differ in one known way, and simulated raters.
 
 Every topic draws its episodes from the same distributions of number, length and height, and its speech from the same
-share. Only their placement differs.
+share. Only their placement differs, unless the resting level is what is planted.
 """
 
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,7 @@ TOPICS = ("small talk", "dilemma", "planning")
 EVENNESS = (20.0, 0.12, 1.0)  # Of the gaps between episodes: evenly spread, in bursts, at random.
 EPISODES_A_MINUTE = 4
 SHORTEST_GAP = 0.6  # Seconds.
+LEVEL_SHIFT = 0.6  # Between the resting levels of two topics, where that is planted.
 RATERS = 19
 RATER_ACCURACY = 0.8
 
@@ -100,7 +101,7 @@ class TopicCorpus:
     size: int = 3
     topics: int = 2
     minutes: Sequence[float] = (15, 15, 15)
-    planted: Literal["placement", "speech_timing", "stretch", "nothing"] = "placement"
+    planted: Literal["placement", "speech_timing", "stretch", "level", "nothing"] = "placement"
     stretch: tuple[float, float] = (0.6, 0.8)
     frame_rate: float = 25
     seed: int = 0
@@ -137,6 +138,8 @@ class TopicCorpus:
         evenness = {"placement": EVENNESS[topic], "stretch": EVENNESS[0]}.get(self.planted, 1.0)
         series = episodes(seconds, self.frame_rate, evenness, random, crowd)
         resting_level = random.uniform(0.1, 0.5)
+        if self.planted == "level":
+            resting_level += LEVEL_SHIFT * topic
         drift = 0.12 * faces.wander(len(series), 1, self.frame_rate / 2, random)[:, 0]
         expressiveness = random.lognormal(0, 0.2)
         return (expressiveness * series + (resting_level + drift)).clip(0, 5).round(2)

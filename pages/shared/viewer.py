@@ -51,7 +51,7 @@ def load_face(view: View, conversation: str, person: str) -> Face:
         stop(f"There is no face track of {person} in {conversation}.")
     row = rows.iloc[0]
     saliency = pd.DataFrame()
-    if len(view.models_of("topic")):
+    if (view.models["analysis"] == "topics").any():
         saliency = view.source.ask(ResultsFile.saliency, view.run_id, conversation, person)
     return Face(conversation, person, list(row["units"]), figures.Shown.stored(row), row["speech_source"], saliency)
 

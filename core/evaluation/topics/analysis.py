@@ -1,18 +1,30 @@
 """The topic analysis: the image network with its verdict and saliency, and the controls on the same folds."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from convolens.core.arrays import Array
 from convolens.core.evaluation import verdict
-from convolens.core.evaluation.spec import DURATION_CONTROL, ModelSpec
+from convolens.core.evaluation.headline import Headline
+from convolens.core.evaluation.spec import ModelSpec
 from convolens.core.evaluation.surrogates import dependence_of
 from convolens.core.evaluation.topics import head, static
+from convolens.core.evaluation.topics.covariates import topic_covariates
+from convolens.core.evaluation.topics.design import TopicDesign, TopicScores
+from convolens.core.evaluation.topics.judgement import judge_topics
 from convolens.core.evaluation.topics.metrics import topic_metrics
-from convolens.core.evaluation.topics.models import DURATION_MODEL, MAIN_MODEL, static_models
+from convolens.core.evaluation.topics.models import (
+    COVARIATES_MODEL,
+    DURATION_MODEL,
+    LEVELS_MODEL,
+    MAIN_MODEL,
+    static_models,
+)
 from convolens.core.evaluation.topics.plan import TopicPlan
+from convolens.core.evaluation.topics.rivals import ControlComparison
 from convolens.core.evaluation.topics.statistic import Statistic
 from convolens.core.evaluation.topics.tracks import track_statistics
 from convolens.core.execution import Executor
@@ -41,30 +53,41 @@ class TopicInputs:
         The frozen image network.
     episode_threshold
         The value above which an action unit counts as shown.
+    covariates
+        The declared ones, with a row for each person and their conversation as its index.
     """
 
     people: list[list[Recording]]
     reader: TraceReader
     network: Pretrained
     episode_threshold: float
+    covariates: pd.DataFrame
 
 
 @dataclass(frozen=True)
 class TopicModelResult:
-    """One model's held-out `probability`, as conversation x topic, and how good that is (see `topic_metrics`)."""
+    """One model's held-out `probability`, as conversation x topic, and how good that is (see `topic_metrics`).
+
+    The `headline` is computed from the `scores`, and the paper's statistics have neither. `covariates` names those that
+    were allowed for.
+    """
 
     spec: ModelSpec
     probability: Array
     metrics: pd.DataFrame
     judgement: verdict.Judgement
+    covariates: list[str]
+    headline: Headline | None = None
+    scores: Sequence[TopicScores] = ()
 
 
 @dataclass(frozen=True)
 class TopicResults:
-    """Every model, the main one first, and the main one's saliency for each of the `action_units`."""
+    """Every model, the main one first, and the main one's `comparisons` and saliency, by the `action_units`."""
 
     plan: TopicPlan
     models: list[TopicModelResult]
+    comparisons: list[ControlComparison]
     action_units: list[str]
     saliency: list[Saliency]
     track_statistics: list[Statistic]
@@ -74,36 +97,67 @@ def analyse_topics(plan: TopicPlan, inputs: TopicInputs, settings: Settings, exe
     """Fit and test every model of the plan."""
     embeddings = _embed(plan, inputs, settings.seed, executor)
     grams = {spec: head.gram_matrices(embedding) for spec, embedding in embeddings.items()}
-    head_tasks = [(matrices, plan.labels, plan.splitter, settings.seed) for matrices in grams.values()]
-    heads = dict(zip(grams, executor.map("Topic models", head.cross_validate, (), head_tasks), strict=True))
-
     summaries = _summarise(plan, inputs, executor)
-    descriptors = np.array([summary.descriptors for summary in summaries])
     duration_missing = np.array([summary.duration_missing for summary in summaries])
-    probabilities = {spec: result.probability for spec, result in heads.items()}
-    for spec in static_models(settings.topics):
-        probabilities[spec] = static.classify(
-            descriptors, plan.labels, plan.splitter, spec.learner, settings.topics.scale_descriptors, settings.seed
-        )
-    probabilities[DURATION_MODEL] = static.classify(
-        duration_missing, plan.labels, plan.splitter, DURATION_MODEL.learner, scaled=True, seed=settings.seed
-    )
+    covariates = topic_covariates(inputs.covariates, plan.conversations, duration_missing, settings.default_covariates)
+    baselines = {DURATION_MODEL: duration_missing}
+    if covariates.any_declared:
+        baselines[COVARIATES_MODEL] = covariates.values
+    tables = _static_tables(summaries, settings) | baselines
 
-    judgements = _judge(plan, grams[MAIN_MODEL], duration_missing, settings, executor)
+    adjusted = _design(plan, covariates.values, settings)
+    unadjusted = _design(plan, covariates.values[:, :0], settings)
+    designs = {spec: unadjusted if spec in baselines else adjusted for spec in [*grams, *tables]}
+
+    head_tasks = [
+        (matrices, plan.labels, plan.splitter, settings.seed, covariates.values) for matrices in grams.values()
+    ]
+    heads = dict(zip(grams, executor.map("Topic models", head.cross_validate, (), head_tasks), strict=True))
+    probabilities = {spec: result.probability for spec, result in heads.items()}
+    for spec, values in tables.items():
+        scaled = settings.topics.scale_descriptors or spec not in static_models(settings.topics)
+        probabilities[spec] = static.classify(
+            values, plan.labels, plan.splitter, spec.learner, scaled, settings.seed, designs[spec].covariates
+        )
+
+    judged = judge_topics(designs, grams, tables, settings.statistics, executor)
     _, units = plan.independent_units()
-    resamples = settings.statistics.bootstraps
     models = []
     for spec, probability in probabilities.items():
-        metrics = topic_metrics(plan.labels, probability, plan.topics, units, resamples, settings.seed)
-        models.append(TopicModelResult(spec, probability, metrics, judgements.get(spec, verdict.Judgement())))
+        metrics = topic_metrics(
+            plan.labels, probability, plan.topics, units, settings.statistics.bootstraps, settings.seed
+        )
+        allowed_for = [] if spec in baselines else covariates.names
+        model = TopicModelResult(spec, probability, metrics, judged.judgement(spec), allowed_for)
+        if not settings.statistics.as_published:
+            headline = judged.headline(spec, designs[spec].auc(plan.labels, probability))
+            model = replace(model, headline=headline, scores=designs[spec].scores(plan.labels, probability))
+        models.append(model)
 
     return TopicResults(
         plan=plan,
         models=models,
+        comparisons=judged.comparisons(),
         action_units=list(inputs.reader.units),
-        saliency=_explain(plan, inputs, embeddings[MAIN_MODEL], heads[MAIN_MODEL], executor),
+        saliency=_explain(plan, inputs, embeddings[MAIN_MODEL], heads[MAIN_MODEL], covariates.values, executor),
         track_statistics=track_statistics([plan.topics[label] for label in plan.labels], summaries),
     )
+
+
+def _design(plan: TopicPlan, covariates: Array, settings: Settings) -> TopicDesign:
+    dependence = dependence_of(plan.graph, by_person=False, covariates=covariates)
+    return TopicDesign(
+        plan.labels, plan.splitter, dependence, covariates, settings.seed, settings.statistics.as_published
+    )
+
+
+def _static_tables(summaries: list[StaticSummary], settings: Settings) -> dict[ModelSpec, Array]:
+    """For each control that describes the faces without the network, conversation x feature."""
+    descriptors = np.array([summary.descriptors for summary in summaries])
+    tables = dict.fromkeys(static_models(settings.topics), descriptors)
+    if not settings.statistics.as_published:
+        tables[LEVELS_MODEL] = np.array([summary.levels for summary in summaries])
+    return tables
 
 
 def _embed(plan: TopicPlan, inputs: TopicInputs, seed: int, executor: Executor) -> dict[ModelSpec, Array]:
@@ -120,25 +174,13 @@ def _summarise(plan: TopicPlan, inputs: TopicInputs, executor: Executor) -> list
     return executor.map("Topic descriptors", summarise_statically, shared, tasks, quiet=True)
 
 
-def _judge(
-    plan: TopicPlan, grams: list[Array], duration_missing: Array, settings: Settings, executor: Executor
-) -> dict[ModelSpec, verdict.Judgement]:
-    """Test the main model, and whether duration and missing data alone predict the topic."""
-    permutations = verdict.permutations_needed(settings.statistics.permutations, family_size=1)
-    design = (plan.labels, plan.splitter, dependence_of(plan.graph, by_person=False), settings.seed)
-    main_test = verdict.run_test("topics", head.permuted_head_aucs, (grams, *design), permutations, executor)
-    control_test = verdict.run_test(
-        f"topics, {DURATION_CONTROL}", static.permuted_static_aucs, (duration_missing, *design), permutations, executor
-    )
-    control_predicts = control_test.p_value <= verdict.ALPHA
-    return {
-        MAIN_MODEL: verdict.Judgement(main_test, main_test.p_value, control_predicts),
-        DURATION_MODEL: verdict.Judgement(control_test),
-    }
-
-
 def _explain(
-    plan: TopicPlan, inputs: TopicInputs, embeddings: Array, result: head.HeadResult, executor: Executor
+    plan: TopicPlan,
+    inputs: TopicInputs,
+    embeddings: Array,
+    result: head.HeadResult,
+    covariates: Array,
+    executor: Executor,
 ) -> list[Saliency]:
     """The saliency of each conversation whose fold had any to train on."""
     predicted = result.probability.argmax(axis=1)
@@ -148,8 +190,8 @@ def _explain(
             continue
         for row in fold.test:
             contrast = _contrast_row(row, fold.test, predicted)
-            gradient, training_mean = head.prediction_gradient(result, row, embeddings, fold.train)
-            tasks.append((inputs.people[row], inputs.people[contrast], gradient, training_mean))
+            gradient, expected = head.prediction_gradient(result, row, embeddings, fold.train, covariates)
+            tasks.append((inputs.people[row], inputs.people[contrast], gradient, expected))
     return executor.map("Saliency", map_saliency, (inputs.reader, inputs.network, plan.views[MAIN_MODEL]), tasks)
 
 

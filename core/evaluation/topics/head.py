@@ -12,8 +12,8 @@ from itertools import product
 import numpy as np
 
 from convolens.core.arrays import Array, divide
-from convolens.core.evaluation.metrics import roc_auc
-from convolens.core.evaluation.surrogates import Dependence
+from convolens.core.evaluation.topics.covariates import expected_from_covariates, removal_matrix
+from convolens.core.evaluation.topics.design import TopicDesign
 from convolens.core.evaluation.topics.splits import NestedFold, TopicSplitter
 from convolens.core.features.gadf.network import Tensor
 from convolens.core.study.graph import Fold
@@ -72,8 +72,13 @@ def gram_matrices(embeddings: Array) -> list[Array]:
     return [averaged @ averaged.T, apart @ apart.T]
 
 
-def cross_validate(grams: Sequence[Array], labels: Array, splitter: TopicSplitter, seed: int) -> HeadResult:
-    """Tune, train and test the head in every fold. A fold with nothing to learn gives every topic the same chance."""
+def cross_validate(
+    grams: Sequence[Array], labels: Array, splitter: TopicSplitter, seed: int, covariates: Array | None = None
+) -> HeadResult:
+    """Tune, train and test the head in every fold. A fold with nothing to learn gives every topic the same chance.
+
+    `covariates` is conversation x column. What they predict of the embeddings is removed in each fold.
+    """
     rows = len(labels)
     classes = labels.max() + 1
     result = HeadResult(
@@ -88,7 +93,7 @@ def cross_validate(grams: Sequence[Array], labels: Array, splitter: TopicSplitte
 
     trained_folds = sorted({head.fold for head in heads})
     components = {
-        (fold, pooling): _principal_components(gram, folds[fold].outer.train)
+        (fold, pooling): _principal_components(gram, folds[fold].outer.train, covariates)
         for fold in trained_folds
         for pooling, gram in enumerate(grams)
     }
@@ -107,23 +112,29 @@ def cross_validate(grams: Sequence[Array], labels: Array, splitter: TopicSplitte
     return result
 
 
-def permuted_head_aucs(
-    grams: Sequence[Array], labels: Array, splitter: TopicSplitter, dependence: Dependence, seed: int, numbers: range
-) -> Array:
+def permuted_head_aucs(grams: Sequence[Array], design: TopicDesign, numbers: range) -> Array:
     """The AUC of the whole procedure, folds and tuning included, for each numbered permutation."""
-    aucs = []
-    for permuted in dependence.versions(labels, seed, numbers):
-        aucs.append(roc_auc(permuted, cross_validate(grams, permuted, splitter, seed).probability))
-    return np.array(aucs)
+
+    def held_out_probability(labels: Array) -> Array:
+        return cross_validate(grams, labels, design.splitter, design.seed, design.covariates).probability
+
+    return design.permuted_aucs(held_out_probability, numbers)
 
 
-def prediction_gradient(result: HeadResult, row: int, embeddings: Array, train: Array) -> tuple[Array, Array]:
-    """The gradient of one conversation's prediction with respect to its embedding, and the mean training embedding."""
-    training_mean = embeddings[train].mean(axis=0)
-    gradient = np.tensordot(result.influence[row, train], embeddings[train] - training_mean, 1)
+def prediction_gradient(
+    result: HeadResult, row: int, embeddings: Array, train: Array, covariates: Array
+) -> tuple[Array, Array]:
+    """The gradient of one conversation's prediction with respect to its embedding, and the embedding to expect.
+
+    That is the mean training embedding, or with covariates the one that they predict.
+    """
+    expected = embeddings[train].mean(axis=0)
+    gradient = np.tensordot(result.influence[row, train], embeddings[train] - expected, 1)
     if result.pooling[row] == BANDS_AVERAGED:
         gradient = np.broadcast_to(gradient.mean(axis=0) / len(gradient), gradient.shape)
-    return gradient, training_mean
+    if covariates.size:
+        expected = np.tensordot(expected_from_covariates(covariates, train)[row], embeddings[train], 1)
+    return gradient, expected
 
 
 def _list_heads(folds: list[NestedFold], poolings: int, labels: Array) -> list[_Head]:
@@ -144,12 +155,20 @@ def _best_setting(heads: list[_Head], losses: Array, fold: int) -> list[int]:
     return min(by_setting.values(), key=lambda indices: losses[indices].mean())
 
 
-def _principal_components(gram: Array, train: Array) -> _Components:
-    """Kernel PCA, padded with zeros to `COMPONENTS`, and scaled so that the variances sum to 4."""
+def _principal_components(gram: Array, train: Array, covariates: Array | None) -> _Components:
+    """Kernel PCA, padded with zeros to `COMPONENTS`, and scaled so that the variances sum to 4.
+
+    Without what the covariates predict, the axes are orthogonal to them, so the weights also apply to the embeddings
+    as they were.
+    """
+    negligible = 1e-9 * np.trace(gram) / len(gram)
+    if covariates is not None and covariates.size:
+        removal = removal_matrix(covariates, train)
+        gram = removal @ gram @ removal.T
     centred = gram[:, train] - gram[np.ix_(train, train)].mean(axis=0)
     centred -= centred.mean(axis=1, keepdims=True)
     variances, axes = np.linalg.eigh(centred[train])
-    kept = np.flatnonzero(variances > 1e-9 * np.trace(gram) / len(gram))[::-1][:COMPONENTS]
+    kept = np.flatnonzero(variances > negligible)[::-1][:COMPONENTS]
     row_weights = np.zeros((len(train), COMPONENTS))
     if len(kept):
         # An axis has no sign of its own. Making its largest entry positive gives every computer the same one.

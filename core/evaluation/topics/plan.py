@@ -18,6 +18,7 @@ from convolens.core.study.settings import Settings, Topics
 
 FEWEST_CONVERSATIONS = 10
 FEWEST_OF_A_TOPIC = 3
+NOT_RUN = "The topic image network is not run"
 
 
 @dataclass(frozen=True)
@@ -102,22 +103,22 @@ def plan_topics(rows: pd.DataFrame, face_end: Array, has_speech: Array, settings
     if rows["topic"].isna().all():
         return planning
     if not face_end.any():
-        return planning.declined("Topics are not analysed: that needs face tracks, and the study has none.")
+        return planning.declined(f"{NOT_RUN}: only this model needs face tracks, and the study has none.")
 
     conversations = _usable_conversations(_conversation_table(rows, face_end), settings.topics, planning)
     topics = sorted(conversations["topic"].unique())
     if len(topics) < 2 or len(conversations) < FEWEST_CONVERSATIONS:
-        reason = f"That needs {FEWEST_CONVERSATIONS} conversations, and two topics with {FEWEST_OF_A_TOPIC} each."
-        return planning.declined(f"Topics were not analysed. {reason}")
+        needs = f"{FEWEST_CONVERSATIONS} conversations with face tracks, and two topics with {FEWEST_OF_A_TOPIC} each"
+        return planning.declined(f"{NOT_RUN}: it needs {needs}.")
 
     labels = codes(conversations["topic"])
     graph = ConversationGraph(rows, conversations["first_row"].to_numpy())
-    splitter = TopicSplitter.from_graph(rows, graph, settings.seed)
+    splitter = TopicSplitter.from_graph(rows, graph, settings.seed, in_id_order=settings.statistics.as_published)
     folds = splitter.outer(labels)
     predictable = sum(len(fold.test) for fold in folds if len(np.unique(labels[fold.train])) > 1)
     if predictable < len(labels) / 2:
         cause = f"holding out people or clusters leaves too little to train on; '{graph.best_connected()}' recurs most"
-        return planning.declined(f"Topics were not analysed: {cause}.")
+        return planning.declined(f"{NOT_RUN}: {cause}.")
 
     maskable = has_speech[(face_end > 0) & rows["conversation"].isin(conversations.index)]
     planning.notes += _training_notes(folds, len(labels)) + _masking_notes(maskable)
@@ -130,7 +131,7 @@ def plan_topics(rows: pd.DataFrame, face_end: Array, has_speech: Array, settings
         labels=labels,
         graph=graph,
         splitter=splitter,
-        views=network_models(settings.topics, seconds, shortest, bool(maskable.any())),
+        views=network_models(settings, seconds, shortest, bool(maskable.any())),
     )
     return planning
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from convolens.core.arrays import Array
-from convolens.core.study.folds import folds_in_id_order
+from convolens.core.study.folds import block_folds, folds_in_id_order
 from convolens.core.study.graph import ConversationGraph, Fold
 
 FOLDS = 5
@@ -44,17 +44,26 @@ class TopicSplitter:
     fixed_folds: list[NestedFold] | None = None
 
     @classmethod
-    def from_graph(cls, recordings: pd.DataFrame, graph: ConversationGraph, seed: int) -> "TopicSplitter":
-        """`graph` has one row of the `recordings` table for each conversation."""
+    def from_graph(
+        cls, recordings: pd.DataFrame, graph: ConversationGraph, seed: int, in_id_order: bool = False
+    ) -> "TopicSplitter":
+        """`graph` has one row of the `recordings` table for each conversation.
+
+        Ids and rows may be sorted by topic, so fixed folds follow them only `in_id_order`, as the paper preset asks.
+        """
         circle_sizes = np.bincount(graph.component)
         if len(circle_sizes) >= FOLDS and circle_sizes.max() <= len(graph) / 3:
             return cls(graph.component, seed)
+
+        def folds_of(part: ConversationGraph, count: int) -> list[Fold]:
+            return folds_in_id_order(part, count) if in_id_order else block_folds(part, count, seed)
+
         fixed_folds = []
-        for outer in folds_in_id_order(graph, FOLDS):
+        for outer in _testing_all(folds_of(graph, FOLDS), len(graph)):
             inner = []
             if len(outer.train):
                 training_graph = ConversationGraph(recordings, graph.rows[outer.train])
-                for fold in folds_in_id_order(training_graph, VALIDATIONS):
+                for fold in folds_of(training_graph, VALIDATIONS):
                     inner.append(Fold(outer.train[fold.train], outer.train[fold.test]))
             fixed_folds.append(NestedFold(outer, inner))
         return cls(graph.component, seed, fixed_folds)
@@ -92,3 +101,13 @@ class TopicSplitter:
         order = np.lexsort((tie_breaker, *topic_counts, -topic_counts.sum(axis=0)))
         fold_of_row = order.argsort()[circle_of_row] % count
         return [Fold(rows[fold_of_row != fold], rows[fold_of_row == fold]) for fold in range(min(count, len(circles)))]
+
+
+def _testing_all(folds: list[Fold], conversations: int) -> list[Fold]:
+    """The folds, and one with nothing to train on for any conversations that they do not test."""
+    is_tested = np.zeros(conversations, bool)
+    for fold in folds:
+        is_tested[fold.test] = True
+    if is_tested.all():
+        return folds
+    return [*folds, Fold(np.empty(0, int), np.flatnonzero(~is_tested))]

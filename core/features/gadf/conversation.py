@@ -9,7 +9,7 @@ import numpy as np
 from convolens.core.arrays import Array
 from convolens.core.execution import Memo
 from convolens.core.features.gadf import network
-from convolens.core.features.gadf.static import StaticSummary, descriptors
+from convolens.core.features.gadf.static import StaticSummary, descriptors, levels
 from convolens.core.features.gadf.traces import StoredTrace, Trace
 from convolens.core.features.gadf.views import View
 from convolens.core.media.sources import Sources
@@ -57,13 +57,14 @@ def stored_traces(reader: TraceReader, people: list[Recording]) -> dict[str, Sto
 
 
 def summarise_statically(reader: TraceReader, view: View, threshold: float, people: list[Recording]) -> StaticSummary:
-    """The descriptors are of the part that `view` shows, and the rest is of the whole conversation."""
+    """The descriptors and levels are of the part that `view` shows, and the rest is of the whole conversation."""
     traces = list(reader.read(people).values())
     lost = np.array([trace.lost.mean() for trace in traces])
     unmasked_share = np.mean([trace.speech is None for trace in traces])
     untracked_share = 1 - len(traces) / len(people)
     return StaticSummary(
         descriptors=np.mean([descriptors(view.crop(trace), threshold) for trace in traces], axis=0),
+        levels=np.mean([levels(view.crop(trace)) for trace in traces], axis=0),
         duration_missing=np.array([traces[0].duration, lost.mean(), unmasked_share, untracked_share]).round(2),
         speech_free=np.array([np.nan if trace.speech is None else 1 - trace.speech.mean() for trace in traces]),
         lost=lost,

@@ -17,6 +17,8 @@ class StaticSummary:
     ----------
     descriptors
         The people's mean `descriptors`.
+    levels
+        The people's mean `levels`.
     duration_missing
         The duration, and the shares of lost frames, of tracks that could not be masked, and of people without a track.
     speech_free, lost
@@ -24,6 +26,7 @@ class StaticSummary:
     """
 
     descriptors: Array
+    levels: Array
     duration_missing: Array
     speech_free: Array
     lost: Array
@@ -42,3 +45,13 @@ def descriptors(trace: Trace, threshold: float) -> Array:
         numbers += [lengths.max(), lengths.mean(), lengths.min()] if len(lengths) else [0, 0, 0]
         numbers += [len(lengths), lengths.sum()]
     return np.array(numbers)
+
+
+def levels(trace: Trace) -> Array:
+    """Each action unit's mean, standard deviation and three quantiles, over the frames that speech leaves.
+
+    No order of those frames changes them, whereas the paper's descriptors include the lengths of episodes.
+    """
+    values = trace.masked() if trace.speaking.all() else trace.values[:, ~trace.speaking]
+    quantiles = np.quantile(values, [0.1, 0.5, 0.9], axis=1)
+    return np.concatenate([values.mean(axis=1), values.std(axis=1), *quantiles])

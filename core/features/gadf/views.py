@@ -31,6 +31,8 @@ class View:
         The index of an action unit that is left out.
     average_first
         See `field_vectors`.
+    whole_frames
+        Shuffle the action units together, which keeps how often they occur together. The paper shuffles each alone.
     """
 
     seconds: float | None = None
@@ -38,6 +40,7 @@ class View:
     content: Content = "masked"
     blank_unit: int | None = None
     average_first: bool = True
+    whole_frames: bool = False
 
     def crop(self, trace: Trace) -> Trace:
         """The part of the trace that is shown."""
@@ -57,7 +60,8 @@ class View:
         values = trace.values if self.content == "unmasked" else trace.masked()
         if self.content == "shuffled":
             silent = ~trace.speaking
-            values[:, silent] = random.permuted(values[:, silent], axis=1)
+            shuffle = random.permutation if self.whole_frames else random.permuted
+            values[:, silent] = shuffle(values[:, silent], axis=1)
         images = math.ceil(len(values) / COLOURS)
         vectors = np.zeros((images * COLOURS, 2, SIZE))
         for unit, series in enumerate(values):

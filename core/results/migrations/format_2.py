@@ -66,6 +66,8 @@ FORMAT_2 = Migration(
         NewColumn("models", "family_size", "INTEGER"),
         NewColumn("models", "covariates", "VARCHAR[]"),
         NewColumn("models", "confounds", "VARCHAR[]"),
+        NewColumn("models", "controls_beaten", "VARCHAR[]"),
+        NewColumn("models", "controls_not_beaten", "VARCHAR[]"),
         NewColumn("permutations", "value", "DOUBLE", "roc_auc"),
         NewColumn("predictions", "observed", "DOUBLE"),
         NewColumn("predictions", "estimate", "DOUBLE"),

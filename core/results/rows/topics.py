@@ -9,12 +9,12 @@ import pyarrow as pa
 
 from convolens.core.arrays import Array
 from convolens.core.evaluation.topics.analysis import TopicModelResult, TopicResults
-from convolens.core.evaluation.topics.models import MAIN_MODEL
+from convolens.core.evaluation.topics.models import MAIN_MODEL, RIVALS
 from convolens.core.evaluation.topics.plan import TopicPlan
 from convolens.core.evaluation.topics.statistic import Statistic
 from convolens.core.features.gadf.conversation import Saliency
 from convolens.core.features.gadf.traces import StoredTrace
-from convolens.core.results.rows.verdicts import outcome_columns, spec_columns, with_judgement
+from convolens.core.results.rows.verdicts import outcome_columns, spec_columns, with_headline, with_judgement
 from convolens.core.results.tables import Run, Tables, as_lists, as_ragged_lists, content_key, fold_tables
 from convolens.core.study.generated import transcript_source
 from convolens.core.study.outcomes import TOPIC
@@ -27,6 +27,7 @@ def add_topic_results(run: Run, results: TopicResults) -> None:
         tables = _model_tables(results.plan, model)
         if model.spec == MAIN_MODEL:
             tables["saliency_rows"] = _saliency_rows(results.saliency, results.action_units)
+            tables = _with_comparisons(tables, results)
         run.add_model(tables)
     run.add({"topic_statistics": statistic_rows("tracks", results.track_statistics)})
 
@@ -83,7 +84,7 @@ def _model_tables(plan: TopicPlan, model: TopicModelResult) -> Tables:
         "resampled": resampled,
     }
     tables = fold_tables(ids, plan.folds, by_participant=False)
-    tables["models"] = pd.DataFrame([description])
+    tables["models"] = pd.DataFrame([description]).assign(covariates=_as_text_list(model.covariates))
     tables["metrics"] = model.metrics
     tables["predictions"] = ids.assign(
         fold=tables["model_rows"]["test_fold"],
@@ -92,7 +93,53 @@ def _model_tables(plan: TopicPlan, model: TopicModelResult) -> Tables:
         probability=model.probability.max(axis=1),
         class_probabilities=_as_maps(plan.topics, model.probability),
     )
+    if model.headline:
+        tables = with_headline(tables, model.headline)
+        held_out = tables["predictions"][["conversation", "fold", "label"]]
+        by_topic = [
+            held_out.assign(score=scores.score, weight=scores.weight, stratum=scores.stratum).assign(
+                **{"class": plan.topics[scores.topic]}
+            )
+            for scores in model.scores
+        ]
+        tables["test_scores"] = pd.concat(by_topic)
     return with_judgement(tables, model.judgement)
+
+
+def _with_comparisons(tables: Tables, results: TopicResults) -> Tables:
+    """The main model's tables with how it fared against its rivals, if it had any."""
+    if not results.comparisons:
+        return tables
+    headlines = {model.spec: model.headline for model in results.models if model.headline}
+    rows = []
+    for comparison in results.comparisons:
+        control = headlines[RIVALS[comparison.control]]
+        rows.append(
+            {
+                "against": comparison.control,
+                "n_rows": len(results.plan.labels),
+                "metric": control.metric,
+                "value": headlines[MAIN_MODEL].value,
+                "other": control.value,
+                "other_low": control.low,
+                "other_high": control.high,
+                "difference": comparison.difference,
+                "low": comparison.low,
+                "high": comparison.high,
+                "p_value": comparison.p_value,
+            }
+        )
+    beaten = [comparison.control for comparison in results.comparisons if comparison.is_beaten]
+    not_beaten = [comparison.control for comparison in results.comparisons if not comparison.is_beaten]
+    model = tables["models"].assign(
+        controls_beaten=_as_text_list(beaten), controls_not_beaten=_as_text_list(not_beaten)
+    )
+    return tables | {"models": model, "comparisons": pd.DataFrame(rows)}
+
+
+def _as_text_list(names: Sequence[str]) -> pd.arrays.ArrowExtensionArray:
+    """A column of one row, which holds these names."""
+    return pd.arrays.ArrowExtensionArray(pa.array([list(names)], pa.list_(pa.string())))
 
 
 def _as_maps(keys: list[str], matrix: Array) -> pd.arrays.ArrowExtensionArray:

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
@@ -8,13 +9,19 @@ from convolens.core.evaluation.topics import head
 from convolens.core.evaluation.topics.splits import TopicSplitter
 from convolens.core.features.gadf import network
 from convolens.core.features.gadf.field import field_vectors
+from convolens.core.figures.performance import topic_roc_curves
+from convolens.core.figures.wording import verdict_sentence
 from convolens.core.pretrained import Pretrained
+from convolens.core.results.queries import ResultsFile
 from convolens.core.simulation.topics import UNITS, TopicCorpus
 from convolens.core.study.settings import Topics
 from tests.helpers import FAST, convolens, copy_study, query, run_study
 from tests.small_network import save_small_network
 
-ACCURACY = "SELECT variant, avg(value) FROM models JOIN metrics USING (model_id) WHERE metric = 'accuracy' GROUP BY 1"
+MODELS = "(FROM models WHERE analysis = 'topics')"
+MAIN = f"FROM {MODELS} WHERE role = 'main'"
+ACCURACY = f"""SELECT variant, avg(value) FROM {MODELS} JOIN metrics USING (model_id)
+               WHERE metrics.metric = 'accuracy' GROUP BY 1"""
 
 
 @pytest.fixture
@@ -36,13 +43,16 @@ def analysed(folder, *settings, **corpus):
 
 def test_dynamics_are_found_and_every_control_runs_on_the_same_folds(topic_study):
     accuracy = dict(query(topic_study, ACCURACY).values)
-    names = "main unmasked speech_timing shuffled static duration_missing without_AU04 without_AU06 without_AU12"
+    names = "main unmasked speech_timing shuffled levels static duration_missing without_AU04 without_AU06 without_AU12"
     assert set(accuracy) == {*names.split(), "first_2", "middle_2", "last_2"}
     assert accuracy["main"] >= 0.85
     assert np.mean([accuracy[name] for name in ("shuffled", "speech_timing", "static")]) < 0.7
-    assert query(topic_study, "FROM models WHERE variant = 'main'")["verdict"].tolist() == ["above_chance"]
-    assert len(query(topic_study, "SELECT DISTINCT conversation, fold FROM predictions")) == 20
-    first = query(topic_study, "FROM predictions").iloc[0]
+    assert query(topic_study, MAIN)["verdict"].tolist() == ["above_chance"]
+    assert (
+        len(query(topic_study, f"SELECT DISTINCT conversation, fold FROM predictions JOIN {MODELS} USING (model_id)"))
+        == 20
+    )
+    first = query(topic_study, f"FROM predictions JOIN {MODELS} USING (model_id)").iloc[0]
     assert first["class_probabilities"][first["predicted"]] == first["probability"]
     assert {"speech_free_ks", "lost_frames_share", "fleiss_kappa"} <= set(
         query(topic_study, "FROM topic_statistics")["name"]
@@ -50,7 +60,7 @@ def test_dynamics_are_found_and_every_control_runs_on_the_same_folds(topic_study
 
 
 def test_each_model_has_an_outcome_a_role_and_parameters(topic_study):
-    models = query(topic_study, "FROM models")
+    models = query(topic_study, f"FROM {MODELS}")
     roles = {model.variant: (model.role, json.loads(model.parameters)) for model in models.itertuples()}
     assert set(models["outcome"]) == {"topic"}
     assert roles["main"] == ("main", {})
@@ -68,10 +78,36 @@ def test_the_pretrained_networks_saliency_points_to_a_planted_stretch(tmp_path):
     assert by_fifth.set_index("fifth")["share"].idxmax() == 3
 
 
-def test_the_speech_timing_control_detects_speech_timing(tmp_path):
-    settings = (save_small_network(tmp_path), "topics.controls=speech_timing")
-    accuracy = analysed(tmp_path, *settings, circles=12, planted="speech_timing", minutes=(6, 6))
-    assert accuracy["speech_timing"] > 0.85
+def test_dynamics_beat_every_rival_and_the_headline_is_what_was_tested(topic_study):
+    results = ResultsFile(topic_study / "results.duckdb")
+    models = results.models(1).query("analysis == 'topics'").set_index("variant", drop=False)
+    main = models.loc["main"]
+    assert "facial dynamics" in verdict_sentence(main)
+    assert models.loc[["speech_timing", "shuffled", "levels"], "permutations"].min() >= 39
+    compared = results.of_model("comparisons", int(main["model_id"])).set_index("against")
+    assert compared["other"].to_dict() == models.loc[["speech_timing", "shuffled", "levels"], "roc_auc"].to_dict()
+
+    test_scores = results.of_model("test_scores", int(main["model_id"]))
+    (curve,) = topic_roc_curves(results.predictions(int(main["model_id"])), test_scores).figure.data
+    assert [main["test_value"], np.trapezoid(curve.y, curve.x)] == pytest.approx([main["roc_auc"]] * 2, abs=0.002)
+    assert main["chance"] == pytest.approx(results.of_model("permutations", int(main["model_id"]))["value"].mean())
+    untested = models[models["p_value"] > 0.05]
+    assert (untested["low"] <= untested["chance"]).all()
+
+
+@pytest.mark.parametrize(
+    ("planted", "rival", "reason"),
+    [("speech_timing", "speech_timing", "could be speech timing"), ("level", "levels", "the faces' overall levels")],
+)
+def test_what_is_not_dynamics_is_not_called_so(tmp_path, caplog, planted, rival, reason):
+    caplog.set_level("INFO", "convolens")
+    analysed(tmp_path, save_small_network(tmp_path), circles=16, planted=planted, minutes=(6, 6))
+    main = query(tmp_path, MAIN).iloc[0]
+    assert main["verdict"] == "above_chance"
+    assert rival in main["controls_not_beaten"]
+    assert query(tmp_path, f"FROM {MODELS} WHERE variant = '{rival}'")["p_value"].item() <= 0.05
+    assert reason in caplog.text
+    assert "facial dynamics" not in caplog.text
 
 
 def test_duration_alone_fools_only_its_control(tmp_path, caplog):
@@ -80,12 +116,32 @@ def test_duration_alone_fools_only_its_control(tmp_path, caplog):
     assert accuracy["duration_missing"] == 1
     assert "Not distinguishable from chance" in caplog.text
     assert "Duration and missing data alone predict" in caplog.text
+    assert "duration" in query(tmp_path, MAIN)["covariates"].item()
+
+
+def test_a_declared_covariate_is_allowed_for(tmp_path):
+    """The sites differ in how faces move. A quarter of each site's conversations have the other site's topic."""
+    list(TopicCorpus(circles=16, size=2, minutes=(6, 6), frame_rate=2).write(tmp_path))
+    rows = pd.read_csv(tmp_path / "recordings.csv").sort_values(["topic", "conversation"], ignore_index=True)
+    rows["site"] = np.repeat(["north", "south"], 16)
+    rows["topic"] = np.repeat(["work", "play", "work", "play"], [12, 4, 4, 12])
+    rows.to_csv(tmp_path / "recordings.csv", index=False)
+    (tmp_path / "study.toml").write_text('covariates = ["site"]\n')
+    run_study(tmp_path, *FAST, save_small_network(tmp_path))
+    main = query(tmp_path, MAIN).iloc[0]
+    assert "site" in main["covariates"]
+    assert main["verdict"] == "not_distinguishable"
+    assert query(tmp_path, f"FROM {MODELS} WHERE variant = 'covariates'")["test_value"].item() > 0.6
 
 
 def test_real_calls_in_which_each_pair_meets_under_every_topic(samples, tmp_path):
     study = copy_study(samples / "video-calls", tmp_path / "study")
     assert "speech was not masked" in run_study(study, *FAST, save_small_network(study), only="topics")
-    folds = query(study, "SELECT count(DISTINCT fold) AS n FROM predictions GROUP BY split_part(conversation, '_', 1)")
+    folds = query(
+        study,
+        f"""SELECT count(DISTINCT fold) AS n FROM predictions JOIN {MODELS} USING (model_id)
+            GROUP BY split_part(conversation, '_', 1)""",
+    )
     assert folds["n"].tolist() == [1] * 20
     assert "needs AU04" in convolens("check", study, "--set=topics.action_units=[4, 12]", status=2)
 

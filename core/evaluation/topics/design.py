@@ -1,0 +1,76 @@
+"""What a topic model is fitted to and scored by, apart from its inputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from convolens.core.arrays import Array
+from convolens.core.evaluation.concordance import Strata, stratified_auc
+from convolens.core.evaluation.metrics import roc_auc
+from convolens.core.evaluation.surrogates import Dependence
+from convolens.core.evaluation.topics.splits import TopicSplitter
+
+
+@dataclass(frozen=True)
+class TopicScores:
+    """What one `topic`'s AUC against the rest is computed from. Each array has a value per conversation."""
+
+    topic: int
+    score: Array
+    stratum: Array
+    weight: Array
+
+
+@dataclass(frozen=True)
+class TopicDesign:
+    """The topics, their folds and their permutations.
+
+    Attributes
+    ----------
+    covariates
+        Conversation x column. They are removed from a model's inputs and balanced in its AUC, and `dependence` keeps
+        the topics' tie to them.
+    as_published
+        Score by the paper's plain AUC.
+    """
+
+    labels: Array
+    splitter: TopicSplitter
+    dependence: Dependence
+    covariates: Array
+    seed: int
+    as_published: bool = False
+
+    def scores(self, labels: Array, probability: Array) -> list[TopicScores]:
+        """For each topic, or for the second of two.
+
+        Folds that were dealt by topic are alike, so their conversations are compared with each other. Fixed folds may
+        differ in their topics, so there only the conversations of one fold are.
+        """
+        stratum = np.zeros(len(labels), int)
+        for number, fold in enumerate(self.splitter.fixed_folds or []):
+            stratum[fold.outer.test] = number
+        topics = np.arange(probability.shape[1])
+        if len(topics) == 2:
+            topics = topics[1:]
+        weights = Strata(stratum, self.covariates).weights(labels == topics[:, None])
+        return [
+            TopicScores(int(topic), probability[:, topic], stratum, weight)
+            for topic, weight in zip(topics, weights, strict=True)
+        ]
+
+    def auc(self, labels: Array, probability: Array) -> float:
+        """The figure that is tested and shown: the mean over the `scores`."""
+        if self.as_published:
+            return roc_auc(labels, probability)
+        aucs = [
+            stratified_auc(labels == scores.topic, scores.score, scores.stratum, scores.weight)
+            for scores in self.scores(labels, probability)
+        ]
+        return float(np.mean(aucs))
+
+    def permuted_aucs(self, held_out_probability: Callable[[Array], Array], numbers: range) -> Array:
+        """The AUC for each numbered permutation, given the whole procedure from labels to probabilities."""
+        versions = self.dependence.versions(self.labels, self.seed, numbers)
+        return np.array([self.auc(labels, held_out_probability(labels)) for labels in versions])

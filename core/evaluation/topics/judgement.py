@@ -1,0 +1,78 @@
+"""The topic verdict: the main model against chance, and against the controls that could explain it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from convolens.core.arrays import Array
+from convolens.core.evaluation import verdict
+from convolens.core.evaluation.headline import RANGES, Headline
+from convolens.core.evaluation.spec import ModelSpec
+from convolens.core.evaluation.topics import head, static
+from convolens.core.evaluation.topics.design import TopicDesign
+from convolens.core.evaluation.topics.models import COVARIATES_MODEL, DURATION_MODEL, MAIN_MODEL, RIVALS
+from convolens.core.evaluation.topics.rivals import ControlComparison, compare_with_control
+from convolens.core.execution import Executor
+from convolens.core.study.settings import Statistics
+
+FAMILY = "the topic image model"
+METRIC = "roc_auc"
+TESTED = [MAIN_MODEL, DURATION_MODEL, COVARIATES_MODEL, *RIVALS.values()]
+TESTED_AS_PUBLISHED = [MAIN_MODEL, DURATION_MODEL, COVARIATES_MODEL]
+
+
+@dataclass(frozen=True)
+class TopicVerdict:
+    """The permutation test of each model that has one."""
+
+    tests: dict[ModelSpec, verdict.PermutationTest]
+
+    def judgement(self, spec: ModelSpec) -> verdict.Judgement:
+        """Only the main model has a verdict."""
+        test = self.tests.get(spec)
+        if spec != MAIN_MODEL or test is None:
+            return verdict.Judgement(test)
+        duration_predicts = self.tests[DURATION_MODEL].p_value <= verdict.ALPHA
+        return verdict.Judgement(test, test.p_value, duration_predicts, FAMILY, family_size=1)
+
+    def comparisons(self) -> list[ControlComparison]:
+        """The main model against each rival that was tested. It has to beat them all, so nothing is adjusted."""
+        return [
+            compare_with_control(control, self.tests[MAIN_MODEL], self.tests[spec])
+            for control, spec in RIVALS.items()
+            if spec in self.tests
+        ]
+
+    def headline(self, spec: ModelSpec, auc: float) -> Headline:
+        """A model without a test of its own takes its chance level and its spread from the main model's."""
+        null = self.tests.get(spec, self.tests[MAIN_MODEL]).null
+        if np.ptp(null) < 1e-9:  # Nothing could be permuted or learnt, so nothing is known of the spread.
+            return Headline(METRIC, auc, *RANGES[METRIC], float(null.mean()))
+        if spec in self.tests:
+            return Headline.from_test(METRIC, self.tests[spec])
+        return Headline.from_null(METRIC, auc, null)
+
+
+def judge_topics(
+    designs: Mapping[ModelSpec, TopicDesign],
+    grams: Mapping[ModelSpec, Sequence[Array]],
+    tables: Mapping[ModelSpec, Array],
+    statistics: Statistics,
+    executor: Executor,
+) -> TopicVerdict:
+    """Test the main model, its rivals, and the covariates alone. The paper's statistics have no rivals.
+
+    Each model has a design. Those that use the network have `grams`, and the others have `tables`.
+    """
+    permutations = verdict.permutations_needed(statistics.permutations, family_size=1)
+    fewest = 0 if statistics.as_published else verdict.FEWEST_FOR_HEADLINE
+    tests = {}
+    for spec in TESTED_AS_PUBLISHED if statistics.as_published else TESTED:
+        if spec not in designs:
+            continue
+        title = "topics" if spec == MAIN_MODEL else f"topics, {spec.variant}"
+        task = head.permuted_head_aucs if spec in grams else static.permuted_static_aucs
+        shared = (grams[spec] if spec in grams else tables[spec], designs[spec])
+        tests[spec] = verdict.run_test(title, task, shared, permutations, executor, fewest=fewest)
+    return TopicVerdict(tests)
