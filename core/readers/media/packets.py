@@ -48,7 +48,7 @@ class Packets:
         self._skipped_seconds = 0.0
 
     def __iter__(self) -> Iterator[av.Packet]:
-        streams = [*self.file.streams.audio, *moving_pictures(self.file)]
+        streams = (*self.file.streams.audio, *moving_pictures(self.file))
         errors = 0
         while streams and errors < ERRORS_IN_A_ROW:
             try:
