@@ -58,12 +58,12 @@ def manner(random: np.random.Generator, level: float, talk: float) -> Manner:
 
 
 def three_sites(seed: int, random: np.random.Generator, shared_movement: float = 0.0) -> Design:
-    """Fifteen separate pairs. Where the sites are declared, the ids do not show them."""
+    """Twelve separate pairs, at sites with three, four and five. Where the sites are declared, the ids do not show them."""
     variant = SITE_DECLARATIONS[seed % 3]
-    sites = np.arange(15) // 5
+    sites = np.repeat([0, 1, 2], [3, 4, 5])
     if variant.startswith("as"):
         sites = random.permutation(sites)
-    recordings = pd.DataFrame({"conversation": [f"c{row // 2}" for row in range(30)], "participant": range(30)})
+    recordings = pd.DataFrame({"conversation": [f"c{row // 2}" for row in range(24)], "participant": range(24)})
     recordings["cluster" if variant == "as cluster" else "site"] = [f"site {site}" for site in sites.repeat(2)]
     manners = [manner(random, level, talk) for level, talk in [(1.5, 0.2), (2.25, 0.45), (3.0, 0.7)]]
     settings = "covariates = ['site']" if variant == "as a covariate" else ""
@@ -71,11 +71,11 @@ def three_sites(seed: int, random: np.random.Generator, shared_movement: float =
 
 
 def one_interviewer(seed: int, random: np.random.Generator) -> Design:
-    """Ten interviews, with no `group` and nothing in the ids that marks the role."""
+    """Eight interviews, with no `group` and nothing in the ids that marks the role."""
     variant, interviewer = [("id first", 100), ("id last", 999)][seed % 2]
-    rows = [(f"c{number}", person) for number in range(10) for person in (interviewer, 500 + number)]
+    rows = [(f"c{number}", person) for number in range(8) for person in (interviewer, 500 + number)]
     recordings = pd.DataFrame(rows, columns=["conversation", "participant"])
-    return Design(variant, recordings, [manner(random, 2.0, 0.35), manner(random, 2.5, 0.5)] * 10)
+    return Design(variant, recordings, [manner(random, 2.0, 0.35), manner(random, 2.5, 0.5)] * 8)
 
 
 def planted(seed: int, random: np.random.Generator) -> Design:
@@ -133,7 +133,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cell", choices=CELLS, action="append")
     parser.add_argument("--studies", type=int, help="by default 200, and 15 with planted synchrony")
-    parser.add_argument("--first-seed", type=int, default=10_000)
+    parser.add_argument("--first-seed", type=int, default=20_000)
     arguments = parser.parse_args()
     for cell in arguments.cell or CELLS:
         count = arguments.studies or (15 if cell == "planted" else 200)

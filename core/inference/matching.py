@@ -1,9 +1,12 @@
 """Which conversations exchange people to make pseudo-pairs, and who stands in for whom.
 
-Like conversations are matched in sets of two or three, and a partner's stand-ins come from the rest of their set. Each
-recording is thus used on both sides of the comparison, and whatever a person brings to any pair cancels.
+Like conversations are matched in small sets, whose people are dealt into as many pseudo-conversations. Each recording
+is thus used once on either side of the comparison, and whatever a person brings to any pair cancels. Without
+synchrony, the two sides could also be exchanged, so their difference is symmetric about zero. A t-test over a few sets
+needs that: a mean over several stand-ins makes the difference skewed, and the test then rejects up to twice too often.
 """
 
+import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -25,27 +28,36 @@ FEWEST_UNITS = 3
 MOST_CODES = 6  # A numeric covariate with no more values than this is taken for categories, such as sites 1, 2 and 3.
 
 Item = TypeVar("Item")
+Role = tuple[int, ...]  # A code for the row's value in each matched column.
 Rows = tuple[int, ...]  # The positions of one conversation's people among the study's recordings.
 
 
 @dataclass(frozen=True)
 class MatchedSet:
-    """Conversations that exchange people.
+    """Conversations that exchange people, with the rows of each in the same order of roles.
 
-    `stand_ins` has, for each of their rows, the rows in the other conversations that take that person's place.
+    `roles_differ` says whether anything told the people of a conversation apart.
     """
 
     conversations: list[Rows]
-    stand_ins: dict[int, list[int]]
+    roles_differ: bool
 
     @property
     def rows(self) -> list[int]:
-        return [row for conversation in self.conversations for row in conversation]
+        """Conversation by conversation, with the people of each in the study's order."""
+        return [row for conversation in self.conversations for row in sorted(conversation)]
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
         """Each row with each of its partners."""
         return [pair for conversation in self.conversations for pair in permutations(conversation, 2)]
+
+    @property
+    def pseudo_pairs(self) -> list[tuple[int, int]]:
+        """Each row with a stand-in for each partner. A pseudo-conversation fills each seat from another real one."""
+        count, seats = len(self.conversations), range(len(self.conversations[0]))
+        dealt = [[self.conversations[(first + seat) % count][seat] for seat in seats] for first in range(count)]
+        return [pair for conversation in dealt for pair in permutations(conversation, 2)]
 
 
 @dataclass(frozen=True)
@@ -94,18 +106,16 @@ def match_conversations(
     if (count := len(set(units))) < FEWEST_UNITS:
         reason = (
             f"Synchrony is not tested. Pseudo-pairs exchange people between conversations with {alike}. That takes "
-            f"{FEWEST_UNITS} sets of two such conversations, with different pairs in each set, and there "
-            f"{'is' if count == 1 else 'are'} {count}."
+            f"{FEWEST_UNITS} sets of such conversations, two for pairs or three for triads, with other pairs of people "
+            f"in each set. The study has {count}."
         )
         return Matching([], units[:0], [reason])
     notes = []
     if matcher.unmatched:
         names = [recordings[rows[0]].conversation for rows in matcher.unmatched]
         count_in_words = counted(len(names), "conversation")
-        notes.append(
-            f"Synchrony leaves out {count_in_words}, with no other to spare that has {alike}: {listing(names)}."
-        )
-    if "group" not in design and any(map(_has_interchangeable_people, matcher.sets)):
+        notes.append(f"Synchrony leaves out {count_in_words}, for want of others with {alike}: {listing(names)}.")
+    if "group" not in design and not all(matched.roles_differ for matched in matcher.sets):
         notes.append(
             "Pseudo-pairs take the people in a conversation to have the same role. If one is, say, an interviewer, "
             "name the roles in the column 'group' or in a covariate. They would otherwise pass for synchrony."
@@ -125,7 +135,7 @@ class _Matcher:
         meetings = sorted(_grouped(conversations, self._people_in), key=len, reverse=True)
         self.unmatched = [rows for same_people in meetings for rows in same_people]
 
-    def match(self, roles: list[Hashable]) -> None:
+    def match(self, roles: list[Role]) -> None:
         """Match conversations with the same roles: of the same people, then with one in common, then of strangers."""
         for alike in _grouped(self.unmatched, lambda rows: _tally(roles[row] for row in rows)):
             by_person = defaultdict(list)
@@ -138,38 +148,36 @@ class _Matcher:
 
             taken: set[Rows] = set()
             for candidates in [*with_same_people, *with_same_person, alike]:
-                for conversations in _in_twos([rows for rows in candidates if rows not in taken]):
-                    self.sets.append(MatchedSet(conversations, self._stand_ins(conversations, roles)))
+                for conversations in _in_sets([rows for rows in candidates if rows not in taken]):
+                    self.sets.append(self._seated(conversations, roles))
                     taken.update(conversations)
-        matched = {rows for matched_set in self.sets for rows in matched_set.conversations}
-        self.unmatched = [rows for rows in self.unmatched if rows not in matched]
+        matched_rows = {row for matched in self.sets for row in matched.rows}
+        self.unmatched = [rows for rows in self.unmatched if rows[0] not in matched_rows]
 
     def _people_in(self, rows: Rows) -> frozenset[str]:
         return frozenset(self.people[row] for row in rows)
 
-    def _stand_ins(self, conversations: list[Rows], roles: list[Hashable]) -> dict[int, list[int]]:
+    def _seated(self, conversations: list[Rows], roles: list[Role]) -> MatchedSet:
         """People with the same role are told apart by each sign that divides all these conversations alike.
 
         Where such a sign means nothing, it does no harm: any of those people is then as good a stand-in as another.
+        The rest are seated by lot.
         """
         in_all = frozenset.intersection(*map(self._people_in, conversations))
-        signs: list[Callable[[Recording], Hashable]] = [
-            lambda recording: recording.participant if recording.participant in in_all else None,
+        signs: list[Callable[[Recording], object]] = [
+            lambda recording: _lot(recording.participant) if recording.participant in in_all else "",
             lambda recording: self.appearances[recording.participant] > 1,
             lambda recording: recording.speaker,
             lambda recording: re.sub(r"\d", "", recording.participant),
             lambda recording: (recording.track, recording.channel),
         ]
-        places = {row: roles[row] for rows in conversations for row in rows}
+        places: dict[int, tuple[str, ...]] = {row: (str(roles[row]),) for rows in conversations for row in rows}
         for sign in signs:
-            finer: dict[int, Hashable] = {row: (place, sign(self.recordings[row])) for row, place in places.items()}
+            finer = {row: (*place, str(sign(self.recordings[row]))) for row, place in places.items()}
             if len({_tally(finer[row] for row in rows) for rows in conversations}) == 1:
                 places = finer
-        return {
-            row: [other for other in places if other not in rows and places[other] == places[row]]
-            for rows in conversations
-            for row in rows
-        }
+        seated = [tuple(sorted(rows, key=lambda row: (places[row], _lot(self.people[row])))) for rows in conversations]
+        return MatchedSet(seated, roles_differ=len(set(places.values())) > 1)
 
 
 def _conversations_in_order(recordings: Sequence[Recording]) -> list[Rows]:
@@ -187,9 +195,9 @@ def _is_categorical(values: pd.Series) -> bool:
     return not pd.api.types.is_numeric_dtype(values) or values.nunique() <= MOST_CODES
 
 
-def _roles(columns: pd.DataFrame) -> list[Hashable]:
+def _roles(columns: pd.DataFrame) -> list[Role]:
     """For each row, something that is equal where all the columns are. A missing value is a value of its own."""
-    codes = [pd.factorize(values)[0] for _, values in columns.items()]
+    codes = [pd.factorize(values, sort=True)[0] for _, values in columns.items()]
     return [tuple(int(column[row]) for column in codes) for row in range(len(columns))]
 
 
@@ -205,16 +213,18 @@ def _tally(values: Iterable[Hashable]) -> Hashable:
     return frozenset(Counter(values).items())
 
 
-def _in_twos(conversations: list[Rows]) -> list[list[Rows]]:
-    """An odd one joins the last two."""
-    sets = [conversations[start : start + 2] for start in range(0, len(conversations) - 1, 2)]
-    if sets and len(conversations) % 2:
-        sets[-1].append(conversations[-1])
+def _lot(participant: str) -> str:
+    """It has nothing to do with how the ids sort, and is the same in all of a person's conversations."""
+    return hashlib.sha256(participant.encode()).hexdigest()
+
+
+def _in_sets(conversations: list[Rows]) -> list[list[Rows]]:
+    """A set needs a conversation for each seat. Those that are left over join the last set."""
+    size = len(conversations[0]) if conversations else 1
+    sets = [conversations[start : start + size] for start in range(0, len(conversations) - size + 1, size)]
+    if sets:
+        sets[-1] += conversations[len(sets) * size :]
     return sets
-
-
-def _has_interchangeable_people(matched: MatchedSet) -> bool:
-    return all(len(stand_ins) >= len(matched.conversations) for stand_ins in matched.stand_ins.values())
 
 
 def _independent_units(sets: list[MatchedSet], people: list[str]) -> Array:
@@ -227,9 +237,8 @@ def _independent_units(sets: list[MatchedSet], people: list[str]) -> Array:
     first_set_with: dict[frozenset[str], int] = {}
     links = []
     for index, matched in enumerate(sets):
-        for row, partner in matched.pairs:
-            for other in (partner, *matched.stand_ins[partner]):
-                pair = frozenset((people[row], people[other]))
-                links.append((index, first_set_with.setdefault(pair, index)))
+        for row, other in [*matched.pairs, *matched.pseudo_pairs]:
+            pair = frozenset((people[row], people[other]))
+            links.append((index, first_set_with.setdefault(pair, index)))
     graph = sparse.coo_array((np.ones(len(links)), tuple(np.transpose(links))), (len(sets), len(sets)))
     return connected_components(graph, directed=False)[1]

@@ -16,7 +16,7 @@ from convolens.core.features.extraction import NamedExtractors, pair_values
 from convolens.core.features.extractor import Extractor
 from convolens.core.features.intervals import Grid
 from convolens.core.features.table import FeatureTable
-from convolens.core.inference.matching import FEWEST_UNITS, MatchedSet, Matching
+from convolens.core.inference.matching import FEWEST_UNITS, Matching
 from convolens.core.media.sources import Sources
 from convolens.core.media.sources.common import FileSettings
 from convolens.core.media.sources.people import open_conversation
@@ -66,13 +66,6 @@ def with_pair_features(extractors: Iterable[Extractor], features: FeatureTable) 
         for extractor in extractors
         if any((extractor.modality, feature.name) in present for feature in extractor.pair_features)
     ]
-
-
-def pseudo_pairs_of(matched: MatchedSet) -> list[tuple[int, int]]:
-    """Each person with each stand-in for their partners, as positions among the set's `rows`."""
-    position = {row: index for index, row in enumerate(matched.rows)}
-    pairs = [(row, stand_in) for row, partner in matched.pairs for stand_in in matched.stand_ins[partner]]
-    return [(position[row], position[stand_in]) for row, stand_in in pairs]
 
 
 def pseudo_pair_values(

@@ -56,10 +56,10 @@ def _tasks(
         names = [study.recordings[rows[0]].conversation for rows in matched.conversations]
         conversations = [media_of(study.by_conversation[name]) for name in names]
         transcribed_until = [summaries[name].transcribed_until for name in names]
-        rows = matched.rows
+        position = {row: index for index, row in enumerate(matched.rows)}
         pairs = [
-            (person, stand_in, data.pseudo_pair_grid(rows[person], rows[stand_in]))
-            for person, stand_in in pseudo_pairs.pseudo_pairs_of(matched)
+            (position[row], position[stand_in], data.pseudo_pair_grid(row, stand_in))
+            for row, stand_in in matched.pseudo_pairs
         ]
         tasks.append((conversations, transcribed_until, pairs))
     return tasks

@@ -21,7 +21,7 @@ def test_the_interviewers_id_changes_no_number(tmp_path):
     first = interviews(tmp_path / "first").run(only="features").table("synchrony")
     renamed = interviews(tmp_path / "last", participant=lambda rows: rows["participant"].replace(100, 999))
     pd.testing.assert_frame_equal(first, renamed.run(only="features").table("synchrony"))
-    assert first.set_index("name").loc["AU12_correlation", "n"] == 20
+    assert first.set_index("name").loc["AU12_correlation", "n"] == 16
 
 
 def test_the_reason_to_decline_reaches_check_the_log_and_the_notes(tmp_path):

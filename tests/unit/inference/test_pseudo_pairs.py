@@ -9,7 +9,7 @@ from scipy.stats import ttest_rel
 
 from convolens.core.features.table import FeatureTable, interval_columns
 from convolens.core.inference.matching import match_conversations
-from convolens.core.inference.pseudo_pairs import compare_with_real_pairs, paired_test, pseudo_pairs_of
+from convolens.core.inference.pseudo_pairs import compare_with_real_pairs, paired_test
 from convolens.core.study.recordings import Recording
 
 
@@ -39,10 +39,12 @@ def number_of(recording):
 
 
 def replacements(recordings, matching):
-    """Each person with each of their stand-ins."""
-    stand_ins = [item for matched in matching.sets for item in matched.stand_ins.items()]
-    assert stand_ins
-    return [(recordings[row], recordings[other]) for row, others in stand_ins for other in others]
+    """Of two people in a conversation, each with their stand-in."""
+    assert matching.sets
+    stand_ins = [
+        (dict(matched.pairs)[row], stand_in) for matched in matching.sets for row, stand_in in matched.pseudo_pairs
+    ]
+    return [(recordings[partner], recordings[stand_in]) for partner, stand_in in stand_ins]
 
 
 @pytest.mark.parametrize("interviewer", ["0", "999"])
@@ -85,10 +87,24 @@ def test_stand_ins_have_the_same_role_where_the_ids_do_not_show_it(sign):
     assert matching.notes == []
 
 
-def test_without_any_sign_of_roles_either_stranger_stands_in_and_a_note_says_so():
-    matching = match(recordings_of(separate_pairs(6)))
-    assert {len(others) for matched in matching.sets for others in matched.stand_ins.values()} == {2}
+def test_without_any_sign_of_roles_the_order_of_the_ids_is_not_taken_for_one_and_a_note_says_so():
+    recordings = recordings_of(separate_pairs(100))
+    matching = match(recordings)
+    same_place = [
+        len(one.participant) == len(other.participant) == 5 for one, other in replacements(recordings, matching)
+    ]
+    assert 25 < sum(same_place) < 75  # Of the 100 with a long id.
     assert "the same role" in matching.notes[0]
+
+
+def test_each_member_of_a_group_gets_one_stand_in_per_partner_and_each_from_another_conversation():
+    recordings = recordings_of([[f"p{4 * group + seat}" for seat in range(4)] for group in range(14)])
+    matching = match(recordings)
+    assert [len(matched.conversations) for matched in matching.sets] == [4, 4, 6]
+    pairs = [pair for matched in matching.sets for pair in matched.pseudo_pairs]
+    for row, recording in enumerate(recordings):
+        sources = [recordings[stand_in].conversation for person, stand_in in pairs if person == row]
+        assert len(sources) == len({*sources} - {recording.conversation}) == 3
 
 
 def test_a_covariate_of_persons_costs_no_conversation():
@@ -117,7 +133,7 @@ def gap_tests(matching, levels):
     for matched in matching.sets:
         rows = np.array(matched.rows)
         real[rows] = mean_gaps(np.array(matched.pairs), rows, levels)
-        pseudo.append({("m", "gap"): mean_gaps(rows[np.array(pseudo_pairs_of(matched))], rows, levels)})
+        pseudo.append({("m", "gap"): mean_gaps(np.array(matched.pseudo_pairs), rows, levels)})
     features = FeatureTable(interval_columns([("m", "pair", "gap")], levels.shape[1]), real)
     return compare_with_real_pairs(features, matching, pseudo).tests
 
@@ -143,7 +159,7 @@ DESIGNS = {  # The recordings, and the number of conversations at each site.
         10,
     ),
     "one speed-dating event": (recordings_of(product([f"host{n}" for n in range(5)], "vwxyz")), 25),
-    "groups of four": (recordings_of([[f"p{4 * group + n}" for n in range(4)] for group in range(12)]), 12),
+    "groups of four": (recordings_of([[f"p{4 * group + n}" for n in range(4)] for group in range(24)]), 24),
 }
 
 
