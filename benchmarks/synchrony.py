@@ -58,7 +58,7 @@ def manner(random: np.random.Generator, level: float, talk: float) -> Manner:
 
 
 def three_sites(seed: int, random: np.random.Generator, shared_movement: float = 0.0) -> Design:
-    """Twelve separate pairs, at sites with three, four and five. Where the sites are declared, the ids do not show them."""
+    """Three, four and five separate pairs. Where the sites are declared, the ids do not show them."""
     variant = SITE_DECLARATIONS[seed % 3]
     sites = np.repeat([0, 1, 2], [3, 4, 5])
     if variant.startswith("as"):
