@@ -4,7 +4,7 @@ import pandas as pd
 
 from convolens.core.errors import counted
 from convolens.core.evaluation.spec import Role
-from convolens.core.figures import format_1_methods
+from convolens.core.figures import format_1_methods, topic_wording
 from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.wording import joined, plain, role_labels
 from convolens.core.results.queries import ResultsFile
@@ -144,9 +144,9 @@ def _topic_sentences(run: pd.Series, models: pd.DataFrame) -> list[str]:
         "early within five folds that shared no person.",
         f"Performance was tested against {counted(int(main['permutations']), 'permutation')} of the whole procedure.",
     ]
-    if pd.api.types.is_list_like(main["covariates"]) and len(main["covariates"]):
+    if covariates := topic_wording.covariate_names(main):
         sentences.append(
-            f"The covariates ({joined(main['covariates'])}) were removed from the inputs by least squares within each "
+            f"The covariates ({joined(covariates)}) were removed from the inputs by least squares within each "
             "training fold, and the permutations kept the topics' tie to them."
         )
     if pd.notna(main["chance"]):

@@ -18,12 +18,16 @@ def has_other_explanation(model: pd.Series) -> bool:
     return bool(_names(model, "controls_not_beaten") or not _names(model, "controls_beaten"))
 
 
-def covariate_sentences(model: pd.Series) -> list[str]:
+def covariate_names(model: pd.Series) -> list[str]:
     """What an image model allowed for. Any other model has none."""
     covariates = _names(model, "covariates") if model["analysis"] == "topics" else []
-    if not covariates:
-        return []
-    return [f"This allows for: {', '.join('missing data' if name == 'missing' else name for name in covariates)}."]
+    return ["missing data" if name == "missing" else name for name in covariates]
+
+
+def covariate_sentences(model: pd.Series) -> list[str]:
+    """A sentence if the model has `covariate_names`."""
+    names = covariate_names(model)
+    return [f"This allows for {_listed(names, 'and')}."] if names else []
 
 
 def reason_sentences(model: pd.Series) -> list[str]:
@@ -34,10 +38,12 @@ def reason_sentences(model: pd.Series) -> list[str]:
     not_beaten = _names(model, "controls_not_beaten")
     speech_is_known = "speech_timing" in beaten + not_beaten
     if not_beaten:
+        rivals = [RIVALS[name] for name in not_beaten]
         reasons = _other_reasons(not_beaten, speech_is_known)
-        sentences = [f"It was not shown to beat {_listed(not_beaten, 'or')}, so the reason could be {reasons}."]
+        sentences = [f"It was not shown to beat {_listed(rivals, 'or')}, so the reason could be {reasons}."]
     elif beaten:
-        sentences = [f"It beats {_listed(beaten, 'and')}, which points to facial dynamics."]
+        rivals = [RIVALS[name] for name in beaten]
+        sentences = [f"It beats {_listed(rivals, 'and')}, which points to facial dynamics."]
     else:
         return [NOT_COMPARED]
     if not speech_is_known:
@@ -56,8 +62,8 @@ def _other_reasons(not_beaten: list[str], speech_is_known: bool) -> str:
     return " or ".join(reasons)
 
 
-def _listed(rivals: list[str], conjunction: str) -> str:
-    *others, last = (RIVALS[name] for name in rivals)
+def _listed(words: list[str], conjunction: str) -> str:
+    *others, last = words
     return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
