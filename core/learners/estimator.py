@@ -1,4 +1,4 @@
-"""A learner made from any scikit-learn classifier."""
+"""A learner made from any scikit-learn classifier or regressor."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,13 +16,14 @@ from convolens.core.study.settings import Settings
 
 
 class EstimatorLearner(Learner):
-    """A learner made from a scikit-learn classifier or pipeline.
+    """A learner made from a scikit-learn estimator or pipeline.
 
     Parameters
     ----------
     name : str
         Lower-case letters, digits and underscores.
-    estimator : classifier with `predict_proba`
+    estimator : classifier with `predict_proba`, or regressor
+        A classifier is used for yes/no outcomes and classes, and a regressor for numbers.
         It is cloned for every fit, and given rows whose gaps hold the training median. Any `random_state` that is
         not set becomes the study's seed. The verdict's test refits it with the parameters that it has here.
     label : str, optional
@@ -47,12 +48,13 @@ class EstimatorLearner(Learner):
         grid: Mapping[str, Sequence[Any]] | None = None,
         has_verdict: bool = True,
     ) -> None:
-        from sklearn.base import clone
+        from sklearn.base import BaseEstimator, clone, is_regressor
 
-        if isinstance(estimator, type) or not hasattr(estimator, "predict_proba"):
+        self.is_regressor = isinstance(estimator, BaseEstimator) and is_regressor(estimator)
+        if isinstance(estimator, type) or not (self.is_regressor or hasattr(estimator, "predict_proba")):
             raise InputError(
                 f"Learner '{name}': give a scikit-learn classifier that has predict_proba, such as "
-                "LogisticRegression(). Wrap one without it in CalibratedClassifierCV."
+                "LogisticRegression(), or a regressor. Wrap a classifier without it in CalibratedClassifierCV."
             )
         self.name = name
         self.label = label or name.replace("_", " ")
@@ -85,6 +87,14 @@ class EstimatorLearner(Learner):
         }
         return classifier.set_params(**seeds)
 
+    regressor = classifier  # It has one estimator, and the next two methods say which outcomes that is for.
+
+    def for_answers(self) -> Learner | None:
+        return None if self.is_regressor else self
+
+    def for_numbers(self) -> Learner | None:
+        return self if self.is_regressor else None
+
     def predict(self, data: FoldData, labels: Array, hyperparameters: Hyperparameters, seed: int) -> Estimates:
         with self._failures_reported(labels):
             return super().predict(data, labels, hyperparameters, seed)
@@ -99,9 +109,10 @@ class EstimatorLearner(Learner):
         try:
             yield
         except ValueError as error:
+            answers = "" if self.is_regressor else f", {int(labels.sum())} of them yes"
             raise InputError(
-                f"Learner '{self.name}' failed on a training set of {counted(len(labels), 'row')}, "
-                f"{int(labels.sum())} of them yes: {str(error).rstrip('.')}. Change its estimator or grid, which "
+                f"Learner '{self.name}' failed on a training set of {counted(len(labels), 'row')}{answers}: "
+                f"{str(error).rstrip('.')}. Change its estimator or grid, which "
                 "must suit the smallest training set, and register it again."
             ) from error
 

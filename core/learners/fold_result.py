@@ -1,10 +1,10 @@
 """What a learner gives back for the test rows of one fold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from convolens.core.arrays import Array
+from convolens.core.arrays import Array, divide
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,8 @@ class Estimates:
     Attributes
     ----------
     estimate
-        What the model predicts: for a yes/no outcome, the probability of a yes.
+        What the model predicts: a number, or the probability of a yes. For classes, this and the next two have a last
+        axis with a value for each class.
     base_rate
         What it would predict knowing nothing of the row.
     score
@@ -33,6 +34,8 @@ class Estimates:
 @dataclass(frozen=True)
 class FoldResult(Estimates):
     """Estimates with their explanation: `base_value` and a row of `shap` add up to that row's estimate.
+
+    For classes, they add up to that of the predicted class.
 
     For a model that is linear in the log-odds, `shap_factor` is what brought each row's SHAP values from that scale
     to the estimate's. For any other model it is NaN.
@@ -55,6 +58,13 @@ class FoldResult(Estimates):
             shap_factor=np.full(rows, shap_factor),
             shap=shap,
         )
+
+    def as_probabilities(self) -> "FoldResult":
+        """With estimates past 0 or 1 brought back to there, and their SHAP values shrunk to match."""
+        estimate = self.estimate.clip(0, 1)
+        base_value = self.base_value.clip(0, 1)
+        factor = divide(estimate - base_value, self.estimate - self.base_value, 1)
+        return replace(self, estimate=estimate, base_value=base_value, shap=self.shap * factor[:, None])
 
     @classmethod
     def from_base_rate(cls, base_rate: float, test: Array) -> "FoldResult":

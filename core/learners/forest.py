@@ -2,6 +2,9 @@
 
 Its final models are scikit-learn's, explained by the shap package. Everything that is repeated many times (the search,
 feature removal and permutations) runs on the compiled forest in `_fast_forest`, which only this file may use.
+
+Covariates are removed from the labels, not from the features: a tree would find them again in the steps that
+subtracting leaves in a rounded feature. A yes/no outcome with covariates therefore gets a regression forest.
 """
 
 from collections.abc import Sequence
@@ -13,13 +16,13 @@ import numpy as np
 
 from convolens.core.arrays import Array
 from convolens.core.learners._fast_forest import forest as fast_forest
-from convolens.core.learners._fast_forest.forest import Forest
+from convolens.core.learners._fast_forest.forest import Forest, Target
 from convolens.core.learners._fast_forest.sklearn_shap import as_nodes, explain_forest
 from convolens.core.learners._fast_forest.tree_shap import tree_shap
 from convolens.core.learners.data import FoldData
 from convolens.core.learners.fold_result import Estimates, FoldResult
 from convolens.core.learners.learner import Cost, Hyperparameters, Learner
-from convolens.core.learners.shap_values import background_rows
+from convolens.core.learners.shap_values import background_rows, estimates_of
 from convolens.core.learners.wording import fitted_by_scikit_learn, search_sentence
 from convolens.core.study.settings import Search, Settings
 
@@ -36,6 +39,9 @@ class ForestLearner(Learner):
 
         return CappedForest(**hyperparameters, random_state=seed)
 
+    def regressor(self, hyperparameters: Hyperparameters, behaviours: Array, seed: int) -> Any:
+        return Forest(**hyperparameters).regressor(seed)
+
     def fixed_hyperparameters(self, settings: Settings) -> Hyperparameters:
         return asdict(_fixed_forest(settings.search))
 
@@ -44,41 +50,48 @@ class ForestLearner(Learner):
 
     def fit_and_explain(self, data: FoldData, labels: Array, hyperparameters: Hyperparameters, seed: int) -> FoldResult:
         forest = Forest(**hyperparameters)
+        [target] = _targets(data, [labels])
+        train = data.ranked.train.T
+        test = data.ranked.test.T
         if not data.can_learn(labels):
-            return FoldResult.from_base_rate(forest.base_rate(labels), data.test)
-        model = forest.fit(data.train, labels, seed)
-        base_value, shap_values = explain_forest(model, data.train[background_rows(len(labels), seed)], data.test)
-        base_rate = forest.base_rate(labels, as_nodes(model) if forest.class_weight else None)
-        return FoldResult.explained(model.predict_proba(data.test)[:, 1], base_rate, base_value, shap_values)
+            return FoldResult.from_base_rate(forest.base_rate(target), test)
+        model = forest.fit(train, target, seed)
+        base_value, shap_values = explain_forest(model, train[background_rows(len(labels), seed)], test)
+        base_rate = forest.base_rate(target, as_nodes(model) if forest.class_weight else None)
+        return _in_range(FoldResult.explained(estimates_of(model, test), base_rate, base_value, shap_values), data)
 
     def refit_and_explain(
         self, data: FoldData, labels: Array, hyperparameters: Hyperparameters, seed: int
     ) -> FoldResult:
         forest = Forest(**hyperparameters)
-        nodes, probability = fast_forest.grow_trees(data.ranked, labels, forest, seed)
+        [target] = _targets(data, [labels])
+        nodes, estimate = fast_forest.grow_trees(data.ranked, target, forest, seed)
         if nodes is None:
-            return FoldResult.from_base_rate(forest.base_rate(labels), data.test)
+            return FoldResult.from_base_rate(forest.base_rate(target), data.ranked.test.T)
         background = data.ranked.train.take(background_rows(len(labels), seed), axis=1)
         shap_values = tree_shap(nodes, forest.n_estimators, background, data.ranked.test)
-        base_value = probability[0] - shap_values[0].sum()
-        return FoldResult.explained(probability, forest.base_rate(labels, nodes), base_value, shap_values)
+        base_value = estimate[0] - shap_values[0].sum()
+        return _in_range(FoldResult.explained(estimate, forest.base_rate(target, nodes), base_value, shap_values), data)
 
     def predict(self, data: FoldData, labels: Array, hyperparameters: Hyperparameters, seed: int) -> Estimates:
         forest = Forest(**hyperparameters)
-        nodes, probability = fast_forest.grow_trees(data.ranked, labels, forest, seed)
-        return Estimates.around(probability, forest.base_rate(labels, nodes))
+        [target] = _targets(data, [labels])
+        nodes, estimate = fast_forest.grow_trees(data.ranked, target, forest, seed)
+        estimates = Estimates.around(estimate, forest.base_rate(target, nodes))
+        return estimates if data.for_numbers else replace(estimates, estimate=estimate.clip(0, 1))
 
     def predict_grid(self, data: FoldData, labels: Array, grid: Sequence[Hyperparameters], seed: int) -> Array:
-        return fast_forest.predict(data.ranked, labels, [Forest(**entry) for entry in grid], seed)
+        [target] = _targets(data, [labels])
+        return fast_forest.predict(data.ranked, target, [Forest(**entry) for entry in grid], seed)
 
     def permutation_scores(
         self, data: FoldData, versions: Sequence[Array], hyperparameters: Hyperparameters, seed: int
     ) -> Array:
         """Only the branches that a test row reaches are grown."""
         forest = Forest(**hyperparameters)
-        probabilities = [fast_forest.predict(data.ranked, labels, [forest], seed)[0] for labels in versions]
-        base_rates = [[forest.base_rate(labels)] for labels in versions]
-        return np.subtract(probabilities, base_rates)
+        targets = _targets(data, versions)
+        estimates = [fast_forest.predict(data.ranked, target, [forest], seed)[0] for target in targets]
+        return np.subtract(estimates, [[forest.base_rate(target)] for target in targets])
 
     def cost(self, settings: Settings, n_rows: int, n_features: int, n_tested: int) -> Cost:
         """Fitted to timings on a 2.4 GHz server core."""
@@ -111,6 +124,21 @@ class ForestLearner(Learner):
     def setting_columns(self, hyperparameters: Hyperparameters) -> dict[str, Any]:
         columns = {name: hyperparameters[name] for name in SEARCHED}
         return columns | {"max_features": str(columns["max_features"])}
+
+
+def _targets(data: FoldData, versions: Sequence[Array]) -> list[Target]:
+    """What the forest is fitted to, for each version of the training labels."""
+    adjustment = data.adjustment
+    if data.for_numbers:
+        return list(map(Target, adjustment.numbers(np.array(versions)) if adjustment else versions))
+    if adjustment:
+        return list(map(Target, adjustment.answers(np.array(versions)), versions))
+    return list(map(Target.from_answers, versions))
+
+
+def _in_range(result: FoldResult, data: FoldData) -> FoldResult:
+    """Without their covariates, answers can lie outside 0 to 1."""
+    return result.as_probabilities() if data.adjustment and not data.for_numbers else result
 
 
 def _fixed_forest(search: Search) -> Forest:

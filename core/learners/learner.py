@@ -11,7 +11,7 @@ import pandas as pd
 from convolens.core.arrays import Array
 from convolens.core.learners.data import FoldData, behaviour_numbers
 from convolens.core.learners.fold_result import Estimates, FoldResult
-from convolens.core.learners.shap_values import SMALL_BACKGROUND_ROWS, explain_classifier, is_tree_model
+from convolens.core.learners.shap_values import SMALL_BACKGROUND_ROWS, estimates_of, explain_model, is_tree_model
 from convolens.core.study.settings import Settings
 
 Hyperparameters = Mapping[str, Any]
@@ -31,7 +31,8 @@ class Learner(ABC):
     """A kind of model, with all that a run needs to fit, test, explain and describe it.
 
     A learner keeps no state: it is sent to other processes, and is part of the key of cached work. Its methods are
-    given the labels of the training rows only, as 0 and 1.
+    given the labels of the training rows only: 0 and 1, or numbers where it has a `regressor`. Classes reach it one at
+    a time, each against the rest.
 
     Attributes
     ----------
@@ -57,8 +58,24 @@ class Learner(ABC):
         `behaviours` has a number for each feature, which it shares with the same behaviour in the other intervals.
         """
 
+    def regressor(self, hyperparameters: Hyperparameters, behaviours: Array, seed: int) -> Any:
+        """The same for an outcome that is a number. A learner that does not define it is not used for those."""
+        raise NotImplementedError
+
+    def for_answers(self) -> "Learner | None":
+        """The learner that stands for this one where the outcome is yes/no or classes, if any."""
+        return self
+
+    def for_numbers(self) -> "Learner | None":
+        """The learner that stands for this one where the outcome is a number, if any."""
+        return None if type(self).regressor is Learner.regressor else self
+
     def estimator(
-        self, columns: pd.DataFrame, settings: Settings, hyperparameters: Hyperparameters | None = None
+        self,
+        columns: pd.DataFrame,
+        settings: Settings,
+        hyperparameters: Hyperparameters | None = None,
+        for_numbers: bool = False,
     ) -> Any:
         """An unfitted scikit-learn pipeline for raw feature values, which may be missing.
 
@@ -69,6 +86,8 @@ class Learner(ABC):
         settings : Settings
         hyperparameters : mapping, optional
             An entry of the grid. The default is the fixed one.
+        for_numbers : bool
+            Whether it ends in the regressor rather than the classifier.
         """
         from sklearn.pipeline import Pipeline
 
@@ -76,8 +95,12 @@ class Learner(ABC):
 
         if hyperparameters is None:
             hyperparameters = self.fixed_hyperparameters(settings)
-        classifier = self.classifier(hyperparameters, behaviour_numbers(columns), settings.seed)
-        return Pipeline([("prepare", FillAndClip(settings.decisions.clip_outliers)), ("classifier", classifier)])
+        model = self.unfitted(for_numbers, hyperparameters, behaviour_numbers(columns), settings.seed)
+        return Pipeline([("prepare", FillAndClip(settings.decisions.clip_outliers)), ("model", model)])
+
+    def unfitted(self, for_numbers: bool, hyperparameters: Hyperparameters, behaviours: Array, seed: int) -> Any:
+        make = self.regressor if for_numbers else self.classifier
+        return make(hyperparameters, behaviours, seed)
 
     def fixed_hyperparameters(self, settings: Settings) -> Hyperparameters:
         """Those of the verdict's test, which searches nothing."""
@@ -88,7 +111,7 @@ class Learner(ABC):
         return [self.fixed_hyperparameters(settings)]
 
     def fit(self, data: FoldData, labels: Array, hyperparameters: Hyperparameters, seed: int) -> Any:
-        return self.classifier(hyperparameters, data.behaviours, seed).fit(data.train, labels)
+        return self.unfitted(data.for_numbers, hyperparameters, data.behaviours, seed).fit(data.train, labels)
 
     def base_rate(self, model: Any, data: FoldData, seed: int) -> float:
         """What a fitted model predicts for rows that say nothing: the training rows with each feature shuffled.
@@ -96,14 +119,14 @@ class Learner(ABC):
         The training rows' yes-rate would be wrong for a model that weighs the classes, and would inflate its AUC.
         """
         scrambled = np.random.default_rng(seed).permuted(data.train, axis=0)
-        predictions = model.predict_proba(scrambled)[:, 1]
+        predictions = estimates_of(model, scrambled)
         return float(predictions.mean() if np.ptp(predictions) else predictions[0])  # A constant must cancel exactly.
 
     def explain(self, model: Any, data: FoldData, labels: Array, seed: int) -> FoldResult:
         """A fitted model's estimates and SHAP values for the test rows."""
-        base_value, shap_values = explain_classifier(model, data.train, data.test, seed)
-        probability = model.predict_proba(data.test)[:, 1]
-        return FoldResult.explained(probability, self.base_rate(model, data, seed), base_value, shap_values)
+        base_value, shap_values = explain_model(model, data.train, data.test, seed)
+        estimate = estimates_of(model, data.test)
+        return FoldResult.explained(estimate, self.base_rate(model, data, seed), base_value, shap_values)
 
     def fit_and_explain(self, data: FoldData, labels: Array, hyperparameters: Hyperparameters, seed: int) -> FoldResult:
         """The final model of an outer fold."""
@@ -122,7 +145,7 @@ class Learner(ABC):
         if not data.can_learn(labels):
             return Estimates.around(np.full(len(data.test), labels.mean()), float(labels.mean()))
         model = self.fit(data, labels, hyperparameters, seed)
-        return Estimates.around(model.predict_proba(data.test)[:, 1], self.base_rate(model, data, seed))
+        return Estimates.around(estimates_of(model, data.test), self.base_rate(model, data, seed))
 
     def predict_grid(self, data: FoldData, labels: Array, grid: Sequence[Hyperparameters], seed: int) -> Array:
         """The estimates, as entry of the grid x test row."""

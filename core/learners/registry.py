@@ -5,8 +5,10 @@ import re
 from convolens.core.errors import InputError, listing
 from convolens.core.learners.forest import ForestLearner
 from convolens.core.learners.learner import Learner
-from convolens.core.learners.logistic import LogisticLearner
+from convolens.core.learners.logistic import LogisticLearner, RidgeLearner
 from convolens.core.learners.multiscale import MultiscaleLearner
+from convolens.core.learners.one_against_rest import OneAgainstRest
+from convolens.core.study.outcomes import ClassesOutcome, Outcome
 from convolens.core.study.settings import REGISTERED, Settings
 
 _REFERENCE = ForestLearner()
@@ -49,6 +51,21 @@ def reference_learner() -> Learner:
     return _registry[_REFERENCE.name]
 
 
+def covariates_learner() -> Learner:
+    """The learner of the baseline that sees the covariates alone. They are few, and their effects mostly add up."""
+    return _BUILT_IN[MultiscaleLearner.name]
+
+
+def learner_for(outcome: Outcome, learner: Learner) -> Learner | None:
+    """The learner in the form that suits this outcome, if it has one."""
+    if outcome.is_number:
+        return learner.for_numbers()
+    suited = learner.for_answers()
+    if suited and isinstance(outcome, ClassesOutcome):
+        return OneAgainstRest(suited, len(outcome.class_names))
+    return suited
+
+
 def selected_learners(settings: Settings) -> list[Learner]:
     """Those that `decisions.learners` names, in its order."""
     names = []
@@ -57,6 +74,8 @@ def selected_learners(settings: Settings) -> list[Learner]:
             names += [added for added in _registry if added not in _BUILT_IN]
         elif name in _registry:
             names.append(name)
+        elif name == RidgeLearner.name:
+            names.append(LogisticLearner.name)
         else:
             raise InputError(
                 f"study.toml or the command line: setting 'decisions.learners' has '{name}': choose from "

@@ -19,6 +19,6 @@ def search_sentence(subject: str, options: Mapping[str, Sequence[object]], searc
         return f"The {subject}'s settings were fixed ({listed})."
     inner_folds = "all" if search.inner_folds == "all" else f"at most {search.inner_folds}"
     return (
-        f"The {subject}'s settings were chosen from {size:,} ({listed}) by weighted F1 on {inner_folds} inner folds "
-        "formed by the same rule."
+        f"The {subject}'s settings were chosen from {size:,} ({listed}) by weighted F1, or squared error for a number, "
+        f"on {inner_folds} inner folds formed by the same rule."
     )

@@ -174,7 +174,7 @@ class NumberOutcome(Outcome):
 class ClassesOutcome(Outcome):
     """Its column holds a class's name, and a label is that name's place among the `class_names`.
 
-    An estimate has a last axis, with the probability of each class against the rest.
+    An estimate has a last axis, with the probability of each class.
     """
 
     class_names: tuple[str, ...] = ()
@@ -202,12 +202,10 @@ class ClassesOutcome(Outcome):
         return {"label": np.array(self.class_names, object)[labels]}
 
     def estimate_columns(self, estimates: Array) -> dict[str, Array | list[dict[str, float]]]:
-        positive = estimates + 1e-12  # Every class can be given no chance at all.
-        probabilities = positive / positive.sum(axis=1, keepdims=True)
         return {
             "predicted": np.array(self.class_names, object)[self.predictions(estimates)],
-            "probability": probabilities.max(axis=1),
-            "class_probabilities": [dict(zip(self.class_names, row, strict=True)) for row in probabilities],
+            "probability": estimates.max(axis=1),
+            "class_probabilities": [dict(zip(self.class_names, row, strict=True)) for row in estimates],
         }
 
     def _varies_enough(self, labels: Array) -> bool:

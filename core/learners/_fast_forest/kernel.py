@@ -7,8 +7,9 @@
 - Features are ranked once. A node drops its rows into slots by rank instead of sorting them, and scans the slots of
   sixteen features at a time. Each of those features is a *lane*.
 
-A row of a tree's `sample` is one integer with three fields, from the lowest bits up: its weight, its weight if
-positive, and a count of 1. One addition then sums all three.
+A row's target is a whole number, its *level*: 0 or 1 for a yes/no outcome, where the decrease in variance orders the
+cuts as Gini impurity does. A row of a tree's `sample` is one integer with three fields, from the lowest bits up: its
+weight, its weight times its level, and a count of 1. One addition then sums all three.
 
 Indices are cast to unsigned integers in the inner loops, which spares numba the check for negative ones.
 """
@@ -40,12 +41,20 @@ allocating = njit(**OPTIONS)
 kernel = njit(**OPTIONS, **NO_REFERENCE_COUNTS)  # Quicker to call, but it cannot make arrays.
 
 
-class NodeTotals(NamedTuple):
-    """The sums over a node's rows, and the width of a field of the sample."""
+class Packing(NamedTuple):
+    """The bits at which the second and the third field of a sample start, and the highest level."""
 
-    field_bits: int
+    level_shift: int
+    count_shift: int
+    highest_level: int
+
+
+class NodeTotals(NamedTuple):
+    """The sums over a node's rows."""
+
+    packing: Packing
     weight: int
-    positive_weight: int
+    levels: int
 
 
 class Workspace(NamedTuple):
@@ -98,13 +107,13 @@ def _draw_until_varying(ranks: Array, rows: Array, key: np.uint64, order: Array,
 
 
 @kernel
-def _node_totals(rows: Array, sample: Array) -> NodeTotals:
+def _node_totals(rows: Array, sample: Array, packing: Packing) -> NodeTotals:
     total = 0
     for row in rows:
         total += sample[row]
-    field_bits = np.iinfo(sample.dtype).bits // 3
-    field_mask = (1 << field_bits) - 1
-    return NodeTotals(field_bits, total & field_mask, (total >> field_bits) & field_mask)
+    weight = total & ((1 << packing.level_shift) - 1)
+    levels = (total & ((1 << packing.count_shift) - 1)) >> packing.level_shift
+    return NodeTotals(packing, weight, levels)
 
 
 @kernel
@@ -192,23 +201,24 @@ def _fill_slots(
 def _scan(slots: Array, used: int, count: int, totals: NodeTotals, leaf_size: int, gains: Array) -> None:
     """Write a row of `gains` for the cut after each slot, then a row with each lane's best.
 
-    Gains are integers in the order of the cuts' decrease in Gini impurity. A gain is negative if a side has under
+    Gains are integers in the order of the cuts' decrease in variance. A gain is negative if a side has under
     `leaf_size` of the node's `count` rows.
     """
-    field_bits, weight, positive_weight = totals
-    field_mask = (1 << field_bits) - 1
+    (level_shift, count_shift, _), weight, levels = totals
+    weight_mask = (1 << level_shift) - 1
+    level_mask = (1 << (count_shift - level_shift)) - 1
     sign_bit = np.iinfo(slots.dtype).min
     left = load(slots, 0) & 0
     best = left + NO_SPLIT
     node_weight = filled(np.float32(weight))
     # The count is the highest field, so whole sums can be compared with these bounds.
-    least_left = leaf_size << 2 * field_bits
-    most_left = left + (((count - leaf_size + 1) << 2 * field_bits) - 1)
+    least_left = leaf_size << count_shift
+    most_left = left + (((count - leaf_size + 1) << count_shift) - 1)
     for slot in range(used):
         left = left + load(slots, slot)
-        left_weight = as_float(left & field_mask)
-        shifted_left_positive = as_float(left & (field_mask << field_bits))
-        excess = shifted_left_positive * (weight / (1 << field_bits)) - left_weight * positive_weight
+        left_weight = as_float(left & weight_mask)
+        left_levels = as_float((left >> level_shift) & level_mask)
+        excess = left_levels * weight - left_weight * levels
         too_small = ((left - least_left) | (most_left - left)) & sign_bit
         gain = as_bits(excess * excess / (left_weight * (node_weight - left_weight)), left) | too_small
         best = maximum(best, gain)
@@ -217,14 +227,14 @@ def _scan(slots: Array, used: int, count: int, totals: NodeTotals, leaf_size: in
 
 
 @kernel
-def _rows_left(slots: Array, gains: Array, lane: int, gain: int, field_bits: int) -> int:
+def _rows_left(slots: Array, gains: Array, lane: int, gain: int, count_shift: int) -> int:
     """How many rows lie to the left of the lane's first cut with this gain."""
     index = lane
     left = slots[lane]
     while gains[index] != gain:
         index += LANES
         left += slots[index]
-    return left >> 2 * field_bits
+    return left >> count_shift
 
 
 @kernel
@@ -233,8 +243,8 @@ def _best_splits(
 ) -> None:
     """Fill in the ANSWER of each request. A split is `feature * len(rows) + rows to the left`."""
     order, swaps, slots, small_integers, bitmap, gains, best_gains = workspace
-    field_bits, weight, positive_weight = totals
-    perfect_gain = np.float32(positive_weight * (weight - positive_weight) * (1 - 1e-6)).view(np.int32)
+    packing, weight, levels = totals
+    perfect_gain = np.float32(levels * (weight * packing.highest_level - levels) * (1 - 1e-6)).view(np.int32)
     best_gains[: len(requests)] = NO_SPLIT
     requests[:, ANSWER] = NO_SPLIT
     fewest_features = _draw_until_varying(ranks, rows, key, order, swaps)
@@ -267,7 +277,7 @@ def _best_splits(
                     best_gains[request] = gain
                     best_lane = lane
             if best_lane != NO_SPLIT:
-                rows_left = _rows_left(slots, gains, best_lane, best_gains[request], field_bits)
+                rows_left = _rows_left(slots, gains, best_lane, best_gains[request], packing.count_shift)
                 requests[request, ANSWER] = order[start + best_lane] * len(rows) + rows_left
         start = stop
         drawn = stop
@@ -282,7 +292,7 @@ def _request_splits(
 
     `request_of` receives each active setting's request, or NO_SPLIT. Returns the number of requests.
     """
-    is_mixed = 0 < totals.positive_weight < totals.weight
+    is_mixed = 0 < totals.levels < totals.weight * totals.packing.highest_level
     made = 0
     for index, setting in enumerate(active):
         leaf_size = settings[setting, LEAF]
@@ -354,12 +364,13 @@ def grow(
     ranks: Array,
     queries: Array,
     samples: Array,
+    packing: Packing,
     seeds: Array,
     settings: Array,
     votes: Array,
     nodes: Array,
 ) -> int:
-    """Grow a tree for each sample and setting, and add its probabilities to `votes`.
+    """Grow a tree for each sample and setting, and add its mean levels to `votes`.
 
     Parameters
     ----------
@@ -367,15 +378,15 @@ def grow(
         Feature x training row.
     queries
         Feature x row to predict.
-    samples, seeds
-        Tree x training row, and each tree's seed.
+    samples, packing, seeds
+        Tree x training row, the layout of its cells, and each tree's seed.
     settings
         Sorted rows of LEAF, FEATURES, DEPTH and SPLIT.
     votes
         Setting x query.
     nodes
         Empty, or room for the whole trees of a single setting, roots first. A split is written as (feature, threshold,
-        row of the left child), and the right child follows the left. A leaf is (-1, probability, distinct training
+        row of the left child), and the right child follows the left. A leaf is (-1, mean level, distinct training
         rows).
 
     Returns
@@ -405,8 +416,8 @@ def grow(
         stack = [(sampled_rows, all_queries, np.arange(len(settings)), 0, seeds[tree], tree)]
         while stack:
             rows, node_queries, active, depth, key, node = stack.pop()
-            totals = _node_totals(rows, sample)
-            probability = totals.positive_weight / totals.weight
+            totals = _node_totals(rows, sample, packing)
+            mean_level = totals.levels / totals.weight
             requested = _request_splits(settings, active, len(rows), depth, totals, requests, request_of)
             if requested:
                 _best_splits(ranks, rows, sample, totals, key, requests[:requested], workspace)
@@ -416,9 +427,9 @@ def grow(
                 split_of[index] = NO_SPLIT if request_of[index] == NO_SPLIT else requests[request_of[index], ANSWER]
                 if split_of[index] == NO_SPLIT:
                     for query in node_queries:
-                        votes[setting, query] += probability
+                        votes[setting, query] += mean_level
             if keep_trees:
-                _write_node(nodes, node, NO_SPLIT, probability, len(rows))
+                _write_node(nodes, node, NO_SPLIT, mean_level, len(rows))
 
             # The other settings go on to the children, together with those that chose the same split.
             for index in range(len(active)):

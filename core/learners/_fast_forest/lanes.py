@@ -1,6 +1,6 @@
 """Sixteen numbers at once, for numba code. LLVM turns these into whatever vector instructions the processor has.
 
-`load` gives a row of lanes, which supports `+ - * / & |` with lanes or a scalar on the right.
+`load` gives a row of lanes, which supports `+ - * / & | >>` with lanes or a scalar on the right.
 
 Each function is a numba intrinsic. Numba calls it with the *types* of the arguments, and it returns their signature
 and a function `emit`, which writes the LLVM instructions for their values.
@@ -21,6 +21,7 @@ INTEGER_INSTRUCTIONS = {
     operator.truediv: "sdiv",
     operator.and_: "and_",
     operator.or_: "or_",
+    operator.rshift: "lshr",
 }
 FLOAT_INSTRUCTIONS = {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul", operator.truediv: "fdiv"}
 vectorised: Any = intrinsic
@@ -93,10 +94,11 @@ def filled(typing: Any, value: Any) -> Any:
 
 @vectorised
 def as_float(typing: Any, lanes: Any) -> Any:
-    """Integers converted to float32."""
+    """Integers that fit into 32 bits, converted to float32. Many processors are slow to convert wider ones."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.sitofp(arguments[0], context.get_value_type(signature.return_type))
+        narrow = builder.trunc(arguments[0], ir.VectorType(ir.IntType(32), LANES))
+        return builder.sitofp(narrow, context.get_value_type(signature.return_type))
 
     return Lanes(types.float32)(lanes), emit
 

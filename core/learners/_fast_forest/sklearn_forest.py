@@ -1,19 +1,29 @@
-"""The scikit-learn forest that the compiled one stands in for."""
+"""The scikit-learn forests that the compiled one stands in for."""
 
-from sklearn.ensemble import RandomForestClassifier
+from typing import Self
+
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from convolens.core.arrays import Array
 
 
-class CappedForest(RandomForestClassifier):
-    """A Random Forest whose `max_samples` is an upper limit, so that one setting suits training sets of any size."""
+class _Capped:
+    """Makes a forest's `max_samples` an upper limit, so that one setting suits training sets of any size."""
 
     max_samples: int | None
 
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> "CappedForest":
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
         limit = self.max_samples
         self.max_samples = min(len(y), limit or len(y))
         try:
-            return super().fit(X, y, sample_weight)
+            return super().fit(X, y, sample_weight)  # type: ignore[misc]
         finally:
             self.max_samples = limit
+
+
+class CappedForest(_Capped, RandomForestClassifier):
+    """A Random Forest for classes."""
+
+
+class CappedRegressionForest(_Capped, RandomForestRegressor):
+    """A Random Forest for numbers."""

@@ -1,20 +1,18 @@
 """Interventional SHAP values of a scikit-learn forest, from the shap package."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
 from convolens.core.arrays import Array
 from convolens.core.learners._fast_forest.tree_shap import tree_shap
-
-if TYPE_CHECKING:
-    from sklearn.ensemble import RandomForestClassifier
+from convolens.core.learners.shap_values import estimates_of
 
 ADDITIVITY = 5e-7
 
 
-def explain_forest(model: "RandomForestClassifier", background: Array, rows: Array) -> tuple[float, Array]:
-    """The base value, and each float32 row's SHAP values for the probability of a yes."""
+def explain_forest(model: Any, background: Array, rows: Array) -> tuple[float, Array]:
+    """The base value, and each float32 row's SHAP values for its estimate."""
     import shap
 
     trees = [estimator.tree_ for estimator in model.estimators_]
@@ -29,7 +27,7 @@ def explain_forest(model: "RandomForestClassifier", background: Array, rows: Arr
                 "children_default": tree.children_left,
                 "features": np.where(tree.feature >= 0, np.searchsorted(used, tree.feature), -1),
                 "thresholds": _floor_to_float32(tree.threshold),
-                "values": tree.value[:, 0, 1:] / len(trees),
+                "values": tree.value[:, 0, -1:] / len(trees),
                 "node_sample_weight": tree.weighted_n_node_samples.copy(),
             }
             for tree in trees
@@ -37,8 +35,9 @@ def explain_forest(model: "RandomForestClassifier", background: Array, rows: Arr
         data = background[:, used].astype(float)
         explainer = shap.TreeExplainer({"trees": ensemble}, data, feature_perturbation="interventional")
         values[:, used] = explainer.shap_values(rows[:, used].astype(float), check_additivity=False)
-    base = float(model.predict_proba(background)[:, 1].mean())
-    if not np.abs(base + values.sum(axis=1) - model.predict_proba(rows)[:, 1]).max() < ADDITIVITY:
+    base = float(estimates_of(model, background).mean())
+    scale = max(1.0, *(np.abs(tree.value).max() for tree in trees))
+    if not np.abs(base + values.sum(axis=1) - estimates_of(model, rows)).max() < ADDITIVITY * scale:
         # shap overflows on a path with more than about 30 distinct features.
         values = tree_shap(
             as_nodes(model), len(trees), np.ascontiguousarray(background.T), np.ascontiguousarray(rows.T)
@@ -46,13 +45,13 @@ def explain_forest(model: "RandomForestClassifier", background: Array, rows: Arr
     return base, values
 
 
-def as_nodes(model: "RandomForestClassifier") -> Array:
+def as_nodes(model: Any) -> Array:
     """The forest in the layout of `kernel.grow`."""
     queue = [(estimator.tree_, 0) for estimator in model.estimators_]
     nodes = []
     for tree, node in queue:
         if tree.feature[node] < 0:
-            nodes.append((-1, tree.value[node, 0, 1], tree.n_node_samples[node]))
+            nodes.append((-1, tree.value[node, 0, -1], tree.n_node_samples[node]))
         else:
             nodes.append((tree.feature[node], tree.threshold[node], len(queue)))
             queue += [(tree, tree.children_left[node]), (tree, tree.children_right[node])]

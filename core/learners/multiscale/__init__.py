@@ -18,7 +18,7 @@ from convolens.core.learners.fold_result import FoldResult
 from convolens.core.learners.learner import Cost, Hyperparameters, Learner
 from convolens.core.learners.multiscale.shapes import FIXED_PRIOR, ShapedRows, Shapes, clipped_z_scores
 from convolens.core.learners.numerics import Scaler
-from convolens.core.learners.shap_values import explain_linear
+from convolens.core.learners.shap_values import explain_linear, explain_log_odds
 from convolens.core.study.settings import Settings
 
 
@@ -29,13 +29,18 @@ class MultiscaleLearner(Learner):
     permutations_per_task: int = 11
 
     def classifier(self, hyperparameters: Hyperparameters, behaviours: Array, seed: int) -> Any:
-        from convolens.core.learners.multiscale.classifier import MultiscaleClassifier
+        from convolens.core.learners.multiscale.estimators import MultiscaleClassifier
 
-        return MultiscaleClassifier(behaviours)
+        return MultiscaleClassifier(behaviours, seed)
+
+    def regressor(self, hyperparameters: Hyperparameters, behaviours: Array, seed: int) -> Any:
+        from convolens.core.learners.multiscale.estimators import MultiscaleRegressor
+
+        return MultiscaleRegressor(behaviours, seed)
 
     def fit(self, data: FoldData, labels: Array, hyperparameters: Hyperparameters, seed: int) -> Any:
-        classifier = self.classifier(hyperparameters, data.behaviours, seed)
-        return classifier.fit(data.train, labels, graph=data.training_graph())
+        model = self.unfitted(data.for_numbers, hyperparameters, data.behaviours, seed)
+        return model.fit(data.train, labels, graph=data.training_graph())
 
     def explain(self, model: Any, data: FoldData, labels: Array, seed: int) -> FoldResult:
         base_rate = float(labels.mean())
@@ -43,7 +48,8 @@ class MultiscaleLearner(Learner):
             return FoldResult.from_base_rate(base_rate, data.test)
         train = clipped_z_scores(model.scaler_, data.train)
         test = clipped_z_scores(model.scaler_, data.test)
-        result = explain_linear(train, test, model.coef_, model.intercept_, base_rate, seed)
+        explain = explain_linear if data.for_numbers else explain_log_odds
+        result = explain(train, test, model.coef_, model.intercept_, base_rate, seed)
         # The slope is steeper when the held-out rows disagree with the rest. Pooled over folds, it magnifies errors.
         return replace(result, score=test @ model.weights_ - model.centre_)
 
@@ -55,7 +61,7 @@ class MultiscaleLearner(Learner):
         scaler = Scaler.from_training(data.train)
         people = [data.graph.person[data.fold.train], data.graph.partner[data.fold.train]]
         training = ShapedRows(shapes.transform(clipped_z_scores(scaler, data.train)), people)
-        weights = np.column_stack([shapes.weights(training.z_scores(labels), FIXED_PRIOR) for labels in versions])
+        weights = np.column_stack([shapes.weights(z, FIXED_PRIOR) for z in training.z_scores(np.array(versions))])
         test = (shapes.basis @ clipped_z_scores(scaler, data.test).T).T
         return ((test - training.centre) @ training.coefficients(weights)).T
 
@@ -67,5 +73,4 @@ class MultiscaleLearner(Learner):
         return [
             "The multiscale model was linear, with a sparse prior over each behaviour's mean, trend, stretches and "
             "single intervals that was chosen in inner folds.",
-            "Its ROC-AUC was computed on its centred linear score.",
         ]

@@ -125,10 +125,11 @@ class ShapedRows:
         norm = np.sqrt(np.einsum("ij,ij->j", self._adjusted, self._adjusted))
         self._inverse_norm = divide(norm > 1e-3, norm, 0)
 
-    def z_scores(self, labels: Array) -> Array:
-        """How strongly each shape goes with these labels."""
-        outcome = _without_levels(labels[:, None].astype(np.float32), self.people)[:, 0]
-        return (outcome @ self._adjusted) * self._inverse_norm / (outcome.std() or 1)
+    def z_scores(self, versions: Array) -> Array:
+        """How strongly each shape goes with each version of the labels, as version x shape."""
+        outcomes = _without_levels(versions.T.astype(np.float32), self.people).T
+        spread = outcomes.std(axis=1, keepdims=True)
+        return divide((outcomes @ self._adjusted) * self._inverse_norm, spread, 0)
 
     def coefficients(self, weights: Array) -> Array:
         """Shape x candidate, scaled so that each candidate's score varies by 1 over these rows."""
@@ -139,5 +140,5 @@ class ShapedRows:
 
     def candidates(self, shapes: Shapes, labels: Array) -> Array:
         """The coefficients under each prior."""
-        z = self.z_scores(labels)
+        [z] = self.z_scores(labels[None])
         return self.coefficients(np.column_stack([shapes.weights(z, prior) for prior in PRIORS]))
