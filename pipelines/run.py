@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import chain
 
 import pandas as pd
 
 from convolens.core.errors import InputError
+from convolens.core.evaluation.headlines import Headlines
+from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.frames import long_form
 from convolens.core.figures.wording import model_title, verdict_sentence
 from convolens.core.results.queries import ResultsFile
+from convolens.core.results.rows.decisions import learner_rows, model_tables
 from convolens.core.results.rows.exclusions import exclusion_rows
 from convolens.core.results.rows.features import glossary_rows, synchrony_rows
 from convolens.core.results.rows.study import study_tables
@@ -17,6 +21,7 @@ from convolens.core.results.rows.topics import add_topic_results, rater_tables, 
 from convolens.core.results.tables import Run, feature_tables
 from convolens.core.results.write import write_run
 from convolens.core.study.folder import StudyFolder
+from convolens.core.study.notes import Note
 from convolens.core.study.recordings import IDS
 from convolens.core.study.understanding_text import lasting_notes
 from convolens.pipelines.runtime.displays import Display
@@ -24,10 +29,12 @@ from convolens.pipelines.runtime.progress import Reporter
 from convolens.pipelines.runtime.request import Request
 from convolens.pipelines.runtime.run_state import only_run
 from convolens.pipelines.runtime.workers import Workers
+from convolens.pipelines.steps.analyses import Analyses
 from convolens.pipelines.steps.extract import extract
 from convolens.pipelines.steps.inputs import Inputs, prepare_inputs
-from convolens.pipelines.steps.model import model_decisions
-from convolens.pipelines.steps.plan import RunPlan, draft_run
+from convolens.pipelines.steps.model import fit_models
+from convolens.pipelines.steps.plan import RunPlan, draft_run, needs_features
+from convolens.pipelines.steps.read import StudyData
 from convolens.pipelines.steps.save import input_table, provenance, remove_outside_paths, transcript_sources
 from convolens.pipelines.steps.synchrony import synchrony
 from convolens.pipelines.steps.topics import read_traces, run_topics, score_raters
@@ -65,14 +72,14 @@ def _compute(request: Request, workers: Workers) -> Run:
     for line in [*draft.plan, draft.estimate]:
         workers.say(line)
 
-    dataset = data.dataset if request.only == "topics" else extract(data, workers)
+    dataset = extract(data, workers) if needs_features(request, data.study) else data.dataset
     feature_key, feature_rows = feature_tables(data.study.rows[IDS], dataset.features)
     rows.add(feature_rows)
     rows.add(study_tables(data.study, dataset, transcript_sources(data.study, workers.cache)))
     rows.add({"glossary": glossary_rows(dataset.features, data.extractors)})
     pseudo_pairs = synchrony(data, dataset, workers)
     rows.add({"synchrony": synchrony_rows(pseudo_pairs)})
-    rows.add_notes("synchrony", [(None, note) for note in pseudo_pairs.notes])
+    rows.add_notes([Note("synchrony", note) for note in pseudo_pairs.notes])
     trace_key, trace_rows = trace_tables(read_traces(data, workers), data.action_units)
     rows.add(trace_rows)
 
@@ -85,7 +92,7 @@ def _compute(request: Request, workers: Workers) -> Run:
         add_topic_results(rows, run_topics(data, plan.topics, workers))
     if request.includes("topics"):
         rows.add(rater_tables(data.ratings, score_raters(data)))
-    model_decisions(plan, data, dataset, workers, rows)
+    _add_models(rows, plan, data, dataset, workers)
 
     workers.reporter.update(step="Saving", done=0, total=0)
     record = {
@@ -100,12 +107,24 @@ def _compute(request: Request, workers: Workers) -> Run:
     return rows
 
 
+def _add_models(rows: Run, plan: RunPlan, data: StudyData, dataset: FeatureDataset, workers: Workers) -> None:
+    if not plan.chosen:
+        return
+    study = data.study
+    headlines = Headlines(plan.outcomes.models, study.settings, workers)
+    analyses = Analyses(plan, data, dataset, headlines, workers)
+    for results in chain(fit_models(plan, headlines, study.settings, workers), analyses.models()):
+        rows.add_model(model_tables(results, study.rows, study.settings))
+    rows.add({"learners": learner_rows(plan.outcomes.models, study.settings)})
+    rows.add({"group_differences": analyses.group_differences()})
+    rows.add_notes(analyses.notes)
+
+
 def _add_what_was_left_out(rows: Run, inputs: Inputs, plan: RunPlan) -> None:
     understood = inputs.understood
     rows.add({"exclusions": exclusion_rows(understood.left_out + plan.left_out, understood.files)})
-    rows.add_notes("inputs", [(None, note) for note in [*lasting_notes(understood), *inputs.warnings]])
-    for step, notes in plan.notes.items():
-        rows.add_notes(step, notes)
+    rows.add_notes([Note("inputs", note) for note in [*lasting_notes(understood), *inputs.warnings]])
+    rows.add_notes(plan.notes)
 
 
 @contextmanager

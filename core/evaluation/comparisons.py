@@ -34,7 +34,7 @@ class Predictions:
         return cls(
             rows=data.graph.rows[result.positions],
             labels=result.labels,
-            predicted=data.outcome.predictions(result.held_out.estimate),
+            predicted=data.scoring.guesses(result.held_out.estimate),
             baselines={name: guesses[result.training] for name, guesses in baselines.items()},
             bootstrap=result.bootstrap(settings),
             scoring=data.scoring,
@@ -66,7 +66,7 @@ class Comparison:
     difference: float
     low: float
     high: float
-    p_value: float
+    p_value: float | None
     p_adjusted: float | None = None
 
 
@@ -116,18 +116,24 @@ def compare_all(
     """Every model against the baselines, and each main model of the reference learner against its rivals too."""
     comparisons = {model: against_baselines(predictions) for model, predictions in fitted.items()}
     references = [model for model in fitted if model.is_main_reference]
-    family_size = sum(model.is_main_reference for model in planned)
-    _adjust_baselines([comparisons[model] for model in references], family_size)
+    for outcome in {model.spec.outcome for model in references}:
+        family_size = sum(model.is_main_reference and model.spec.outcome == outcome for model in planned)
+        _adjust_baselines([comparisons[model] for model in references if model.spec.outcome == outcome], family_size)
     for model in references:
         comparisons[model] += _against_rivals(model, fitted)
-    return comparisons
+    return {model: rows if model.data.as_published else _without_p_values(rows) for model, rows in comparisons.items()}
+
+
+def _without_p_values(comparisons: list[Comparison]) -> list[Comparison]:
+    """Resampling saved predictions ignores that they were fitted, and passes up to 16% of studies with no effect."""
+    return [replace(comparison, p_value=None, p_adjusted=None) for comparison in comparisons]
 
 
 def _adjust_baselines(by_model: list[list[Comparison]], family_size: int) -> None:
     """Holm's adjustment over the models, for each baseline. A model that was not run counts as p = 1."""
     not_run = [1.0] * (family_size - len(by_model))
     for baseline, comparisons in enumerate(zip(*by_model, strict=True)):
-        adjusted = holm([comparison.p_value for comparison in comparisons] + not_run)
+        adjusted = holm([comparison.p_value or 1.0 for comparison in comparisons] + not_run)
         for model, comparison in enumerate(comparisons):
             by_model[model][baseline] = replace(comparison, p_adjusted=adjusted[model])
 
@@ -137,7 +143,7 @@ def _against_rivals(model: PlannedModel, fitted: Mapping[PlannedModel, Predictio
     same_features = {}
     other_features = {}
     for other, predictions in fitted.items():
-        if other is model or other.spec.group != model.spec.group:
+        if other is model or other.spec.subject != model.spec.subject:
             continue
         if other.spec.feature_set != model.spec.feature_set:
             if model.spec.feature_set == ALL_FEATURES and other.is_main_reference:

@@ -1,7 +1,7 @@
 """Roughly how many core-seconds a model takes, from what its learner says of one fit."""
 
 from convolens.core.evaluation.cross_validation import PERMUTED_TRAININGS
-from convolens.core.evaluation.family import TEST_FOLDS
+from convolens.core.evaluation.fixed_model import fold_count
 from convolens.core.evaluation.models import PlannedModel
 from convolens.core.evaluation.spec import Role
 from convolens.core.learners.learner import Cost
@@ -12,14 +12,14 @@ REMOVAL_SHARE = 0.3  # Of a fit on all features, on average over those steps.
 ABLATIONS_PER_INTERVAL = 1.5  # There are three, on half of the features on average.
 SENSITIVITY_VARIANTS = 6
 GROUP_COMPARISON_SHARE = 0.2  # Of one pipeline.
-CONTROL_PERMUTATIONS = 25  # A control's test is assumed to stop early, and a verdict's not to.
+CONTROL_PERMUTATIONS = 40  # A control's test is assumed to stop early, and a verdict's not to.
 
 
 def model_seconds(model: PlannedModel, settings: Settings) -> float:
     """With its test, its stability on permuted labels and its learning curve."""
     cost = _cost(model, settings)
     trainings = len(model.data.trainings)
-    one_permutation = min(trainings, TEST_FOLDS) * cost.permutation
+    one_permutation = min(trainings, fold_count(model.data)) * cost.permutation
     if model.spec.role == Role.CONTROL:
         return trainings * cost.fit + CONTROL_PERMUTATIONS * one_permutation
     if model.spec.role == Role.NO_REMOVAL:  # It reuses the main model's search.
@@ -27,10 +27,17 @@ def model_seconds(model: PlannedModel, settings: Settings) -> float:
     seconds = _pipeline_seconds(model, cost, settings)
     seconds += min(trainings, PERMUTED_TRAININGS) * settings.statistics.stability_permutations * cost.refit
     if model.is_reference:
-        seconds += trainings * len(settings.decisions.training_shares) * cost.permutation
+        one_share = trainings * cost.permutation if model.data.as_published else one_permutation
+        seconds += len(settings.decisions.training_shares) * one_share
     if model.in_family:
         seconds += settings.statistics.permutations * one_permutation
     return seconds
+
+
+def verdict_seconds(model: PlannedModel, settings: Settings) -> float:
+    """Of its test alone."""
+    permutations = settings.statistics.permutations if model.in_family else CONTROL_PERMUTATIONS
+    return permutations * fold_count(model.data) * _cost(model, settings).permutation
 
 
 def analysis_seconds(model: PlannedModel, settings: Settings) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.arrays import Array
+from convolens.core.evaluation.concordance import Strata
 from convolens.core.evaluation.metrics import Bootstrap
 from convolens.core.evaluation.models import ModelData, PlannedModel
 from convolens.core.evaluation.removal import RemovalPath
@@ -75,13 +76,17 @@ class CVEstimates:
         return numbers[self.positions]
 
     def primary_metric(self) -> float:
-        return self.data.scoring.primary_metric(self.labels, self.held_out.score)
+        """Over all folds together, given the covariates."""
+        pooled = Strata(np.zeros(len(self.labels), int), self.data.covariates.values[self.positions])
+        return float(self.data.scoring.statistics(self.labels[None], self.held_out.score[None], pooled)[0])
 
     def bootstrap(self, settings: Settings) -> Bootstrap:
         if settings.statistics.resample == "participants":
             name, units = "participants", self.data.graph.person
         else:
             name, units = self.data.graph.independent_units()
+        if name == "participants" and self.data.outcome.level == "conversation":
+            name, units = "conversations", self.data.graph.conversation
         return Bootstrap(name, units[self.positions], settings.statistics.bootstraps, settings.seed)
 
     def metrics(self, settings: Settings) -> pd.DataFrame:

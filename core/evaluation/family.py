@@ -1,69 +1,45 @@
-"""The verdicts of an outcome's models: a permutation test of each, adjusted over the family."""
+"""The verdicts: a permutation test of each model of a family, adjusted over that family."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from convolens.core.arrays import Array
 from convolens.core.evaluation import verdict
+from convolens.core.evaluation.fixed_model import FixedModel, fold_count, permuted_statistics
 from convolens.core.evaluation.models import PlannedModel
-from convolens.core.evaluation.scoring import Scoring
-from convolens.core.evaluation.spec import ModelSpec, Role
-from convolens.core.evaluation.surrogates import Dependence
-from convolens.core.evaluation.verdict import Judgement, PermutationTest
+from convolens.core.evaluation.spec import DURATION_CONTROL, ModelSpec, Role
+from convolens.core.evaluation.verdict import FEWEST_FOR_HEADLINE, Judgement, PermutationTest
 from convolens.core.execution import Executor
-from convolens.core.learners.data import SortedFeatures
-from convolens.core.learners.learner import Hyperparameters, Learner
-from convolens.core.study.folds import folds_in_id_order
-from convolens.core.study.graph import Fold
+from convolens.core.study.outcomes import TOPIC
 from convolens.core.study.settings import Settings
 
-TEST_FOLDS = 10
-
-
-@dataclass(frozen=True)
-class FixedModel:
-    """A model as the test refits it: with fixed hyperparameters, and on a few folds."""
-
-    learner: Learner
-    hyperparameters: Hyperparameters
-    features: SortedFeatures
-    labels: Array
-    folds: Sequence[Fold]
-    scoring: Scoring
-    dependence: Dependence
-    seed: int
-
-
-def permuted_statistics(model: FixedModel, numbers: range) -> Array:
-    """The primary metric of the pooled scores, for each numbered version of the labels."""
-    versions = model.scoring.null_outcomes(model.labels, model.dependence, model.seed, numbers)
-    scores = np.zeros((len(versions), len(model.labels)))
-    for fold in model.folds:
-        train_labels = [labels[fold.train] for labels in versions]
-        data = model.features.fold(fold)
-        scores[:, fold.test] = model.learner.permutation_scores(data, train_labels, model.hyperparameters, model.seed)
-    return np.array([model.scoring.primary_metric(*version) for version in zip(versions, scores, strict=True)])
+SECONDS_PER_TASK = 1.0
 
 
 def against_chance(model: PlannedModel, permutations: int, settings: Settings, executor: Executor) -> PermutationTest:
     """The permutation test of one model, which refits its own learner."""
     data = model.data
-    fixed = FixedModel(
-        learner=model.learner,
-        hyperparameters=model.learner.fixed_hyperparameters(settings),
-        features=data.features.sorted(),
-        labels=data.labels,
-        folds=[fold for fold in folds_in_id_order(data.graph, TEST_FOLDS) if len(fold.train)],
-        scoring=data.scoring,
-        dependence=data.dependence,
-        seed=settings.seed,
-    )
-    per_task = model.learner.permutations_per_task
-    test = verdict.run_test(model.spec.title, permuted_statistics, (fixed,), permutations, executor, per_task)
+    if data.covariates.decide_outcome:  # No permutation keeps that tie, so there is nothing to compare with.
+        return PermutationTest(data.scoring.chance, np.empty(0), p_value=1.0)
+    seconds = fold_count(data) * model.learner.cost(settings, len(data.labels), len(data.columns), 0).permutation
+    per_task = int(np.clip(SECONDS_PER_TASK / seconds, model.learner.permutations_per_task, FEWEST_FOR_HEADLINE + 1))
+    fewest = 0 if data.as_published else FEWEST_FOR_HEADLINE
+    shared = (FixedModel.from_planned(model, settings),)
+    test = verdict.run_test(model.spec.title, permuted_statistics, shared, permutations, executor, per_task, fewest)
     data.features.release()
     return test
+
+
+def families(planned: Sequence[PlannedModel]) -> dict[str, list[PlannedModel]]:
+    """The models that get a verdict, under a phrase for what each family spans.
+
+    The topic is a question of its own. All other outcomes are one family, so that adding outcomes until one passes
+    does not pay.
+    """
+    members = [model for model in planned if model.in_family]
+    of_topic = [model for model in members if model.spec.outcome == TOPIC.name]
+    others = [model for model in members if model.spec.outcome != TOPIC.name]
+    return {_description(family): family for family in (others, of_topic) if family}
 
 
 def judge(
@@ -73,19 +49,33 @@ def judge(
 
     The whole family is tested even in a narrowed run, so that narrowing cannot change a verdict.
     """
-    judged_groups = {model.spec.group for model in chosen if model.in_family}
-    family = [model for model in planned if model.in_family] if judged_groups else []
-    controls = [
-        model
-        for model in planned
-        if model.spec.role == Role.CONTROL and (model in chosen or model.spec.group in judged_groups)
-    ]
-    permutations = verdict.permutations_needed(settings.statistics.permutations, len(family))
-    tests = {model: against_chance(model, permutations, settings, executor) for model in [*family, *controls]}
+    judged = {model.spec.subject for model in chosen if model.in_family}
+    tested = {name: family for name, family in families(planned).items() if set(family) & set(chosen)}
+    needed = verdict.permutations_needed(settings.statistics.permutations, max(map(len, tested.values()), default=0))
 
-    judgements = {model.spec: Judgement(tests[model]) for model in controls}
-    confounded_groups = {model.spec.group for model in controls if tests[model].p_value <= verdict.ALPHA}
-    adjusted = verdict.holm([tests[model].p_value for model in family])
-    for model, p_adjusted in zip(family, adjusted, strict=True):
-        judgements[model.spec] = Judgement(tests[model], p_adjusted, model.spec.group in confounded_groups)
+    judgements = {}
+    confounded = set()
+    for model in planned:
+        if model.spec.role == Role.CONTROL and (model in chosen or model.spec.subject in judged):
+            test = against_chance(model, needed if model.data.as_published else FEWEST_FOR_HEADLINE, settings, executor)
+            judgements[model.spec] = Judgement(test)
+            if model.spec.parameters["control"] == DURATION_CONTROL and test.p_value <= verdict.ALPHA:
+                confounded.add(model.spec.subject)
+
+    for name, family in tested.items():
+        permutations = verdict.permutations_needed(settings.statistics.permutations, len(family))
+        tests = [against_chance(model, permutations, settings, executor) for model in family]
+        adjusted = verdict.holm([test.p_value for test in tests])
+        for model, test, p_adjusted in zip(family, tests, adjusted, strict=True):
+            judgements[model.spec] = Judgement(test, p_adjusted, model.spec.subject in confounded, name, len(family))
     return judgements
+
+
+def _description(family: Sequence[PlannedModel]) -> str:
+    """Such as `outcomes: liking, trust; groups: all; learners: forest, multiscale`."""
+    spans = {
+        "outcomes": [model.spec.outcome for model in family],
+        "groups": [str(model.spec.group) for model in family],
+        "learners": [model.spec.learner for model in family],
+    }
+    return "; ".join(f"{title}: {', '.join(dict.fromkeys(names))}" for title, names in spans.items())

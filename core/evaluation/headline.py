@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtrit
 
 from convolens.core.arrays import Array
@@ -20,6 +21,15 @@ class Headline:
     low: float
     high: float
     chance: float
+
+    def as_row(self) -> pd.DataFrame:
+        """In the form of any other metric."""
+        return pd.DataFrame([{"metric": self.metric, "value": self.value, "low": self.low, "high": self.high}])
+
+    @classmethod
+    def unknown(cls, metric: str, chance: float) -> "Headline":
+        """For a study that can say nothing."""
+        return cls(metric, chance, *RANGES[metric], chance)
 
     @classmethod
     def from_test(cls, metric: str, test: PermutationTest) -> "Headline":

@@ -12,7 +12,7 @@ from convolens.core.execution import Executor
 from convolens.core.learners.data import SortedFeatures
 from convolens.core.learners.fold_result import Estimates
 from convolens.core.learners.learner import Hyperparameters, Learner
-from convolens.core.study.graph import Fold
+from convolens.core.study.graph import ConversationGraph, Fold
 from convolens.core.study.settings import Settings
 
 
@@ -32,6 +32,13 @@ class CurvePoint:
     metrics: pd.DataFrame
 
 
+def fewer_people(fold: Fold, graph: ConversationGraph, share: float, seed: int) -> Fold:
+    """With a seeded sample of its training participants. A smaller share's are among a larger one's."""
+    person = graph.person[fold.train]
+    people = np.random.default_rng(seed).permutation(np.unique(person))
+    return Fold(fold.train[np.isin(person, people[: max(1, round(share * len(people)))])], fold.test)
+
+
 def fit_on_fewer(
     features: SortedFeatures,
     learner: Learner,
@@ -41,20 +48,18 @@ def fit_on_fewer(
     train_labels: Array,
     hyperparameters: Hyperparameters,
 ) -> list[SmallerFit]:
-    """A fit for each share, on nested, seeded samples of the training participants."""
-    person = features.graph.person[fold.train]
-    people = np.random.default_rng(seed).permutation(np.unique(person))
+    """A fit for each share of the training participants."""
     fits = []
     for share in shares:
-        used = np.isin(person, people[: max(1, round(share * len(people)))])
-        data = features.fold(Fold(fold.train[used], fold.test))
-        result = learner.predict(data, train_labels[used], hyperparameters, seed)
-        fits.append(SmallerFit(result.estimate, result.base_rate, result.score, np.full(len(fold.test), used.sum())))
+        smaller = fewer_people(fold, features.graph, share, seed)
+        labels = train_labels[np.isin(fold.train, smaller.train)]
+        result = learner.predict(features.fold(smaller), labels, hyperparameters, seed)
+        fits.append(SmallerFit(result.estimate, result.base_rate, result.score, np.full(len(fold.test), len(labels))))
     return fits
 
 
 def learning_curve(result: CVResult, settings: Settings, executor: Executor) -> list[CurvePoint]:
-    """With each fold's hyperparameters as they were chosen, and all features."""
+    """As in the paper: with each fold's hyperparameters as they were chosen, and all features."""
     data = result.data
     shares = settings.decisions.training_shares
     tasks = [
@@ -66,6 +71,7 @@ def learning_curve(result: CVResult, settings: Settings, executor: Executor) -> 
     points = []
     for number, share in enumerate(shares):
         held_out = join_folds([fits[number] for fits in by_fold], data.trainings)
-        metrics = data.scoring.learning_curve_metrics(result.labels, held_out, result.bootstrap(settings))
+        metrics = data.scoring.pooled_metrics(result.labels, held_out, result.bootstrap(settings))
+        metrics = metrics[metrics["metric"].isin([data.scoring.metric, data.scoring.comparison])]
         points.append(CurvePoint(share, float(held_out.n_train.mean()), metrics))
     return points

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 from convolens.core.arrays import Array, divide, quantiles
 
@@ -110,6 +111,32 @@ def count_metrics(counts: Array, class_names: list[str]) -> MetricValues:
         for number, name in enumerate(class_names):
             metrics[f"{metric}_{name}"] = values[:, number]
     return metrics
+
+
+def error_metrics(observed: Array, estimates: Array, weights: Array) -> MetricValues:
+    """For a number: the share of its variance that the estimates explain, and their errors on its own scale."""
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    squared_error = shares @ (estimates - observed) ** 2
+    return {
+        "r_squared": 1 - divide(squared_error, _covariance(observed, observed, shares)),
+        "rmse": np.sqrt(squared_error),
+        "mae": shares @ np.abs(estimates - observed),
+    }
+
+
+def rank_correlation(observed: Array, scores: Array, weights: Array) -> MetricValues:
+    """Spearman's correlation. The rows keep the ranks that they have in the sample."""
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    first = rankdata(observed)
+    second = rankdata(scores)
+    variances = _covariance(first, first, shares) * _covariance(second, second, shares)
+    return {"spearman_r": divide(_covariance(first, second, shares), np.sqrt(variances.clip(0)), 0)}
+
+
+def _covariance(first: Array, second: Array, shares: Array) -> Array:
+    first = first - first.mean()
+    second = second - second.mean()
+    return shares @ (first * second) - (shares @ first) * (shares @ second)
 
 
 def bootstrap_weights(units: Array, resamples: int, seed: int) -> Iterator[Array]:

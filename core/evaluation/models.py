@@ -7,30 +7,42 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.arrays import Array
+from convolens.core.evaluation.covariates import Covariates
 from convolens.core.evaluation.scoring import Scoring, scoring_for
 from convolens.core.evaluation.spec import ALL_FEATURES, ModelSpec, Role
-from convolens.core.evaluation.splits import LeaveOneParticipantOut
-from convolens.core.evaluation.surrogates import Dependence, dependence_of
+from convolens.core.evaluation.splits import LeaveOneParticipantOut, LeavePatchOut
+from convolens.core.evaluation.surrogates import Dependence, NullOutcomes, dependence_of
 from convolens.core.features.table import FeatureTable
 from convolens.core.learners.data import SortedFeatures
 from convolens.core.learners.learner import Learner
+from convolens.core.study.covariate_basis import residuals
 from convolens.core.study.graph import ConversationGraph, Fold, merge_alike
 from convolens.core.study.outcomes import Outcome
+
+SMALLEST_TRAINING = 0.25  # Of the rows. If holding out one person typically leaves fewer, blocks are held out.
+BLOCK_FOLDS = 10
+CONVERSATION_FOLDS = 40
+TRIAL_PERMUTATIONS = 5
+FEWEST_FREE_VALUES = 6
 
 
 class ModelFeatures:
     """A feature table, and the rows of it that a model uses. Their sorted copy is large, so it is made on demand."""
 
-    def __init__(self, table: FeatureTable, graph: ConversationGraph, clip: float = 0.0) -> None:
+    def __init__(
+        self, table: FeatureTable, graph: ConversationGraph, covariates: Covariates, clip: float, for_numbers: bool
+    ) -> None:
         self.table = table
         self.graph = graph
+        self.covariates = covariates
         self.clip = clip
+        self.for_numbers = for_numbers
         self._sorted: SortedFeatures | None = None
 
     @property
     def identity(self) -> tuple[object, ...]:
         """What a cache has to know of these features."""
-        return self.table.columns.to_json(), self.sorted()
+        return self.table.columns.to_json(), self.sorted(), self.covariates.decide_outcome
 
     @property
     def values(self) -> Array:
@@ -39,7 +51,9 @@ class ModelFeatures:
 
     def sorted(self) -> SortedFeatures:
         if self._sorted is None:
-            self._sorted = SortedFeatures.from_values(self.values, self.table.columns, self.graph, self.clip)
+            self._sorted = SortedFeatures.from_values(
+                self.values, self.table.columns, self.graph, self.clip, self.covariates.values, self.for_numbers
+            )
         return self._sorted
 
     def release(self) -> None:
@@ -49,16 +63,42 @@ class ModelFeatures:
 
 @dataclass(frozen=True, eq=False)
 class ModelData:
-    """One group's labels and features. `folds` has a fold for each person who is tested."""
+    """One group's labels and features.
+
+    Attributes
+    ----------
+    by_participant
+        Whether each of the `folds` tests one person.
+    as_published
+        Whether the papers' own splits and statistics apply.
+    confounds
+        The unused columns that predict the labels.
+    """
 
     outcome: Outcome
     features: ModelFeatures
     labels: Array
     folds: list[Fold]
+    by_participant: bool = True
+    as_published: bool = False
+    confounds: tuple[str, ...] = ()
 
     @classmethod
-    def leaving_one_out(cls, outcome: Outcome, features: ModelFeatures, labels: Array) -> "ModelData":
-        return cls(outcome, features, labels, LeaveOneParticipantOut(features.graph).folds())
+    def with_folds(
+        cls, outcome: Outcome, features: ModelFeatures, labels: Array, as_published: bool, seed: int
+    ) -> "ModelData":
+        """One person is held out at a time, wherever the outcome is a person's and that leaves enough to train on."""
+        graph = features.graph
+        by_participant = outcome.level == "person" and (
+            as_published or np.median([len(fold.train) for fold in graph.folds]) >= SMALLEST_TRAINING * len(graph)
+        )
+        count = BLOCK_FOLDS if outcome.level == "person" else CONVERSATION_FOLDS
+        splitter = LeaveOneParticipantOut(graph) if by_participant else LeavePatchOut(graph, count, seed)
+        return cls(outcome, features, labels, splitter.folds(), bool(by_participant), as_published)
+
+    @property
+    def covariates(self) -> Covariates:
+        return self.features.covariates
 
     @property
     def graph(self) -> ConversationGraph:
@@ -79,15 +119,48 @@ class ModelData:
 
     @cached_property
     def dependence(self) -> Dependence:
-        return dependence_of(self.graph)
+        dependence = dependence_of(self.graph, self.outcome.level == "person", self.covariates.values)
+        return dependence if self.as_published else dependence.with_blocks(self.labels)
 
-    def with_table(self, table: FeatureTable) -> "ModelData":
-        return replace(self, features=ModelFeatures(table, self.graph, self.features.clip))
+    def null_outcomes(self, seed: int) -> NullOutcomes:
+        """Versions of the labels that have no tie to behaviour."""
+        if seed not in self._null_outcomes:
+            values = self.outcome.as_numbers(self.labels)
+            self._null_outcomes[seed] = NullOutcomes(self.labels, values, self.dependence, seed)
+        return self._null_outcomes[seed]
+
+    @cached_property
+    def _null_outcomes(self) -> dict[int, NullOutcomes]:
+        return {}
 
     def with_null_outcome(self, seed: int, number: int) -> "ModelData":
-        """With labels that have no tie to behaviour. Number 0 keeps the real ones."""
-        [labels] = self.scoring.null_outcomes(self.labels, self.dependence, seed, [number])
+        """Number 0 keeps the real labels."""
+        [labels] = self.null_outcomes(seed).versions([number])
         return replace(self, labels=labels)
+
+    def with_table(self, table: FeatureTable) -> "ModelData":
+        return self._with_features(table, self.covariates)
+
+    def seeing_only(self, table: FeatureTable) -> "ModelData":
+        """For a control, from which nothing is removed."""
+        return replace(self._with_features(table, Covariates.none(len(self.labels))), confounds=())
+
+    def with_covariates_checked(self, seed: int) -> "ModelData":
+        """Covariates decide the outcome if labels that keep their tie to them hardly differ from the real ones."""
+        values = self.outcome.as_numbers(self.labels)
+        variance = values.var(axis=0).sum()
+        if residuals(values, self.covariates.values).var(axis=0).sum() > 0.8 * variance:
+            return self
+        null_outcomes = self.null_outcomes(seed)
+        permuted = np.array([values[null_outcomes.donors(number + 1)] for number in range(TRIAL_PERMUTATIONS)])
+        free_share = ((permuted - values) ** 2).sum(axis=2).mean() / (2 * variance)  # It is 1 for a plain shuffle.
+        if free_share >= np.clip(FEWEST_FREE_VALUES / self.dependence.n_blocks, 0.05, 0.3):
+            return self
+        return self._with_features(self.features.table, replace(self.covariates, decide_outcome=True))
+
+    def _with_features(self, table: FeatureTable, covariates: Covariates) -> "ModelData":
+        features = ModelFeatures(table, self.graph, covariates, self.features.clip, self.features.for_numbers)
+        return replace(self, features=features)
 
     def with_trainings(self, numbers: Array) -> "ModelData":
         """Testing only the people of these training sets."""

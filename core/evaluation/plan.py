@@ -1,45 +1,38 @@
 """Which models of an outcome a study supports, on which rows, and what has to be left out."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from convolens.core import limits
-from convolens.core.errors import InputError, counted, listing
+from convolens.core.errors import InputError, listing
+from convolens.core.evaluation import plan_notes
+from convolens.core.evaluation.confounds import possible_confounds
+from convolens.core.evaluation.covariates import CovariateColumns, model_covariates
 from convolens.core.evaluation.models import ModelData, ModelFeatures, PlannedModel
-from convolens.core.evaluation.spec import ALL_FEATURES, DURATION_CONTROL, ModelSpec, Role
+from convolens.core.evaluation.plan_record import Plan
+from convolens.core.evaluation.spec import ALL_FEATURES, COVARIATES_CONTROL, DURATION_CONTROL, ModelSpec, Role
+from convolens.core.features.conversation_level import conversation_level
+from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.table import FeatureTable
 from convolens.core.learners.learner import Learner
-from convolens.core.learners.registry import reference_learner, selected_learners
-from convolens.core.study.exclusions import Exclusion
-from convolens.core.study.graph import ConversationGraph, Fold
+from convolens.core.learners.registry import covariates_learner, learner_for, reference_learner, selected_learners
+from convolens.core.study.graph import ConversationGraph
+from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import DECISION, Outcome
 from convolens.core.study.settings import Settings
+from convolens.core.study.study import Study
 
-
-@dataclass(frozen=True)
-class Plan:
-    """Each of the `notes` has a group, and something that was left out of it or is odd about it."""
-
-    models: list[PlannedModel] = field(default_factory=list)
-    notes: list[tuple[str | None, str]] = field(default_factory=list)
-    left_out: list[Exclusion] = field(default_factory=list)
-
-    def note(self, group: str | None, message: str) -> None:
-        if (group, message) not in self.notes:
-            self.notes.append((group, message))
-
-    def leave_out(self, rows: pd.DataFrame, outcome: Outcome, reason: str) -> None:
-        self.left_out.extend(
-            Exclusion(step="decisions", part=outcome.name, conversation=conversation, participant=person, reason=reason)
-            for conversation, person in zip(rows["conversation"], rows["participant"], strict=True)
-        )
+EVERY_GROUP = "all"
 
 
 def require_feasible_folds(rows: pd.DataFrame, settings: Settings, outcome: Outcome = DECISION) -> None:
     """Refuse a group whose folds would not fit into memory."""
+    if outcome.level == "conversation":  # It has few folds.
+        return
     for group, observed in rows[outcome.observed(rows)].groupby("group"):
         people = observed["participant"].nunique()
         if people * len(observed) > limits.FOLD_ROWS:
@@ -56,10 +49,27 @@ def require_feasible_folds(rows: pd.DataFrame, settings: Settings, outcome: Outc
             )
 
 
+def plan_outcomes(study: Study, dataset: FeatureDataset, outcomes: Sequence[Outcome]) -> Plan:
+    """The models of each of these outcomes. They share the features."""
+    plan = Plan()
+    control = dataset.control()
+    for outcome in outcomes:
+        plan += plan_models(
+            study.rows, dataset.features, control, study.settings, outcome, study.covariates, study.unused_columns
+        )
+    return plan
+
+
 def plan_models(
-    rows: pd.DataFrame, features: FeatureTable, control: FeatureTable, settings: Settings, outcome: Outcome = DECISION
+    rows: pd.DataFrame,
+    features: FeatureTable,
+    control: FeatureTable,
+    settings: Settings,
+    outcome: Outcome = DECISION,
+    covariates: pd.DataFrame | None = None,
+    unused: pd.DataFrame | None = None,
 ) -> Plan:
-    """The models of each group, feature set and learner, with each group's control.
+    """The models of each group, feature set and learner, with each group's controls.
 
     Parameters
     ----------
@@ -69,116 +79,123 @@ def plan_models(
         With the same rows: the behaviour, and what was recorded apart from behaviour.
     settings : Settings
     outcome : Outcome
+    covariates, unused : DataFrame, optional
+        With the same rows: the columns that the study names as covariates, and those that it does not use.
     """
-    plan = Plan()
-    learners = selected_learners(settings)
-    is_observed = outcome.observed(rows)
-    if not is_observed.any():
-        plan.note(None, f"The recordings table has no {outcome.noun}s, so no {outcome.noun} model was fitted.")
-        return plan
-    plan.leave_out(rows[~is_observed], outcome, "not observed")
-    feature_sets = _feature_sets(features, settings)
-    for group, members in rows.groupby("group"):
-        observed = members[outcome.observed(members)]
-        if len(observed) < len(members):
-            plan.note(group, f"Not observed, and left out: {outcome.counted(len(members) - len(observed))}.")
-        whole_graph = ConversationGraph(rows, observed.index.to_numpy(), settings.decisions.hold_out)
-        for name, table in feature_sets.items():
-            used = observed
-            if settings.decisions.missing == "complete_cases":
-                used = _complete_cases(plan, group, observed, name, table, outcome)
-            labels = outcome.labels(used)
-            if reason := outcome.too_small(labels, used["participant"].nunique()):
-                plan.note(group, reason)
-                plan.leave_out(used, outcome, f"the group is too small to model the '{name}' set")
+    named = rows[[]] if covariates is None else covariates.drop(columns=outcome.name, errors="ignore")
+    candidates = rows
+    if outcome.level == "conversation":
+        features = conversation_level(features, rows["conversation"])
+        control = conversation_level(control, rows["conversation"])
+        candidates = rows.drop_duplicates("conversation").assign(group=EVERY_GROUP)
+    columns = CovariateColumns.at_level(named, rows["conversation"], outcome.level)
+    planner = _Planner(Plan(), rows, features, control, columns, rows[[]] if unused is None else unused, settings)
+    for group, members in candidates.groupby("group"):
+        planner.add_group(outcome, str(group), members)
+    return planner.plan
+
+
+@dataclass(frozen=True)
+class _Planner:
+    """Adds one outcome's models to the `plan`. Its tables are at that outcome's level."""
+
+    plan: Plan
+    rows: pd.DataFrame
+    features: FeatureTable
+    control: FeatureTable
+    covariates: CovariateColumns
+    unused: pd.DataFrame
+    settings: Settings
+
+    @cached_property
+    def feature_sets(self) -> dict[str, FeatureTable]:
+        names = [ALL_FEATURES]
+        if self.settings.decisions.each_modality and len(self.features.modalities) > 1:
+            names += self.features.modalities
+        return {name: self.features.feature_set(name) for name in names}
+
+    def add_group(self, outcome: Outcome, group: str, members: pd.DataFrame) -> None:
+        usable = plan_notes.usable_rows(self.plan, outcome, group, members, self.covariates)
+        complete = None
+        for name, table in self.feature_sets.items():
+            used = usable
+            if self.settings.decisions.missing == "complete_cases":
+                used = plan_notes.complete_cases(self.plan, outcome, group, usable, name, table)
+            if complete and len(used) == len(usable):
+                data: ModelData | None = complete.with_table(table)
+            else:
+                data = self._data(outcome, group, used, name)
+            if data is None:
                 continue
-            graph = whole_graph
-            if len(used) < len(observed):
-                graph = ConversationGraph(rows, used.index.to_numpy(), settings.decisions.hold_out)
-            model_features = ModelFeatures(table, graph, settings.decisions.clip_outliers)
-            data = ModelData.leaving_one_out(outcome, model_features, labels)
-            _require_training_rows(group, data)
-            if name == ALL_FEATURES:
-                _note_oddities(plan, group, used, data)
-            plan.models.extend(_models_of(group, name, data, learners, control, settings))
-    return plan
+            if len(used) == len(usable):
+                complete = data
+            self.plan.models.extend(self._models(group, name, data))
 
+    def _data(self, outcome: Outcome, group: str, used: pd.DataFrame, feature_set: str) -> ModelData | None:
+        """None, with a note, if these rows allow no model."""
+        as_published = self.settings.statistics.as_published
+        outcome = outcome.among(used)
+        used = plan_notes.without_rare_classes(self.plan, outcome, group, used)
+        hubs = Hubs() if as_published else Hubs.among(self.rows, used["conversation"])
+        labels = outcome.labels(used)
+        positions = used.index.to_numpy()
+        problem = outcome.too_small(labels, self._people(outcome, used, hubs))
+        if not problem:
+            indicators = CovariateColumns.at_level(hubs.indicators(self.rows), self.rows["conversation"], outcome.level)
+            defaults = self.settings.default_covariates
+            covariates = model_covariates(self.covariates | indicators, self.control, defaults, positions)
+            hold_out = self.settings.decisions.hold_out if as_published else "counterparts"
+            graph = ConversationGraph(hubs.unlinked(self.rows), positions, hold_out)
+            clip = self.settings.decisions.clip_outliers
+            features = ModelFeatures(self.feature_sets[feature_set], graph, covariates, clip, outcome.is_number)
+            data = ModelData.with_folds(outcome, features, labels, as_published, self.settings.seed)
+            problem = plan_notes.why_not_testable(group, data)
+        if problem:
+            self.plan.note(outcome, group, problem)
+            self.plan.leave_out(used, outcome, f"the group is too small to model the '{feature_set}' set")
+            return None
+        data = data.with_covariates_checked(self.settings.seed)
+        if feature_set == ALL_FEATURES:
+            data = replace(data, confounds=tuple(possible_confounds(self.unused.iloc[positions], data)))
+            plan_notes.note_design(self.plan, group, data, hubs, self.settings)
+            plan_notes.note_oddities(self.plan, group, used, data)
+        return data
 
-def _feature_sets(features: FeatureTable, settings: Settings) -> dict[str, FeatureTable]:
-    names = [ALL_FEATURES]
-    if settings.decisions.each_modality and len(features.modalities) > 1:
-        names += features.modalities
-    return {name: features.feature_set(name) for name in names}
+    def _people(self, outcome: Outcome, used: pd.DataFrame, hubs: Hubs) -> int:
+        """Those who gave the outcome. With hubs, or a conversation's outcome, all who took part but the hubs."""
+        if outcome.level == "person" and not hubs.people:
+            return used["participant"].nunique()
+        present = self.rows["participant"][self.rows["conversation"].isin(used["conversation"])]
+        return present[~present.isin(hubs.people)].nunique()
 
+    def _models(self, group: str, feature_set: str, data: ModelData) -> Iterator[PlannedModel]:
+        outcome = data.outcome
 
-def _models_of(
-    group: str, feature_set: str, data: ModelData, learners: list[Learner], control: FeatureTable, settings: Settings
-) -> Iterator[PlannedModel]:
-    reference = reference_learner()
-    for learner in learners:
-        spec = ModelSpec(data.outcome.name, group, feature_set, learner.name)
-        yield PlannedModel(spec, learner, data, is_reference=learner is reference)
-    reference_spec = ModelSpec(data.outcome.name, group, feature_set, reference.name)
-    if settings.removal.enabled and reference in learners:
-        yield PlannedModel(reference_spec.in_role(Role.NO_REMOVAL), reference, data, is_reference=True)
-    if feature_set == ALL_FEATURES:
-        control_spec = reference_spec.in_role(Role.CONTROL, control=DURATION_CONTROL)
-        yield PlannedModel(control_spec, reference, data.with_table(control), is_reference=True)
+        def planned(learner: Learner, seen: ModelData, role: Role, **parameters: str) -> Iterator[PlannedModel]:
+            if suited := learner_for(outcome, learner):
+                spec = ModelSpec(outcome.name, group, feature_set, suited.name, role, parameters)
+                yield PlannedModel(spec, suited, seen, is_reference=learner is reference_learner())
 
+        learners = selected_learners(self.settings)
+        for learner in learners:
+            yield from planned(learner, data, Role.MAIN)
+        if unsuited := [learner.name for learner in learners if not learner_for(outcome, learner)]:
+            self.plan.note(outcome, None, f"Not fitted, having no model for this kind of outcome: {listing(unsuited)}.")
+        if self.settings.removal.enabled and reference_learner() in learners:
+            yield from planned(reference_learner(), data, Role.NO_REMOVAL)
+        if feature_set != ALL_FEATURES:
+            return
+        yield from planned(reference_learner(), data.seeing_only(self.control), Role.CONTROL, control=DURATION_CONTROL)
+        if self.covariates.varying(data.graph.rows):
+            alone = data.seeing_only(self._with_control(self.covariates.as_table(), data))
+            yield from planned(covariates_learner(), alone, Role.CONTROL, control=COVARIATES_CONTROL)
 
-def _complete_cases(
-    plan: Plan, group: str, observed: pd.DataFrame, feature_set: str, table: FeatureTable, outcome: Outcome
-) -> pd.DataFrame:
-    gaps = np.isnan(table.values[observed.index])
-    incomplete = gaps.any(axis=1)
-    if incomplete.any():
-        worst = table.columns["name"].iloc[gaps.sum(axis=0).argmax()]
-        plan.note(
-            group,
-            f"Left out of the '{feature_set}' set for a missing feature, most often '{worst}': "
-            f"{outcome.counted(int(incomplete.sum()))} of {len(observed)}.",
+    def _with_control(self, table: FeatureTable, data: ModelData) -> FeatureTable:
+        """The named covariates, and the default ones that the model allows for."""
+        is_duration = self.control.columns["name"] == "duration"
+        allowed_for = np.where(
+            is_duration, "duration" in data.covariates.names, "missing data" in data.covariates.names
         )
-        plan.leave_out(observed[incomplete], outcome, f"a feature of the '{feature_set}' set is missing")
-    return observed[~incomplete]
-
-
-def _require_training_rows(group: str, data: ModelData) -> None:
-    tested = sum(len(fold.test) for fold in data.folds)
-    if tested >= len(data.labels) / 4 and len(data.folds) >= 2:
-        return
-    graph = data.graph
-    if (graph.cluster >= 0).all() and len(np.unique(graph.cluster)) == 1:
-        cause = "all of its conversations are in one cluster. Remove the 'cluster' column, or add more clusters."
-    elif graph.with_counterparts:
-        cause = (
-            f"people's counterparts take part in all other conversations, '{graph.best_connected()}' most of all. "
-            'To hold out only the participant, set hold_out = "participant" under [decisions] in study.toml; '
-            "the model can then learn from the same counterparts that it is tested on."
-        )
-    else:
-        cause = "each participant takes part in every conversation or cluster. More independent people are needed."
-    raise InputError(f"Group '{group}' has nothing left to train on once a person is held out: {cause}")
-
-
-def _note_oddities(plan: Plan, group: str, used: pd.DataFrame, data: ModelData) -> None:
-    graph = data.graph
-
-    def note_people(message: str, folds: list[Fold]) -> None:
-        people = [graph.names[graph.person[fold.test[0]]] for fold in folds]
-        if people:
-            plan.note(group, f"{message}: {counted(len(people), 'person', 'people')} ({listing(people)}).")
-
-    untestable = [fold for fold in graph.folds if not len(fold.train)]
-    note_people("Not tested, because holding them out leaves nothing to train on", untestable)
-    untested_rows = used.iloc[[row for fold in untestable for row in fold.test]]
-    plan.leave_out(untested_rows, data.outcome, "not tested, since holding it out leaves nothing to train on")
-
-    constant_training = [fold for fold in data.folds if np.ptp(data.labels[fold.train]) == 0]
-    note_people("Trained on one answer only, so that answer is predicted and not explained", constant_training)
-
-    constant_test = [fold for fold in data.folds if len(fold.test) > 1 and np.ptp(data.labels[fold.test]) == 0]
-    note_people("Always decided alike, and kept, since metrics pool all folds", constant_test)
-
-    if empty := int(np.isnan(data.features.values).all(axis=1).sum()):
-        rows = data.outcome.counted(empty)
-        plan.note(group, f"Without any feature, and predicted from the training medians: {rows}.")
+        defaults = self.control.select(allowed_for)
+        columns = pd.concat([table.columns, defaults.columns], ignore_index=True)
+        return FeatureTable(columns, np.hstack([table.values, defaults.values]))

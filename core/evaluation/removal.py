@@ -53,14 +53,13 @@ class FeatureRemoval:
         weight = np.zeros(len(self.labels))
         for fold in folds:
             weight[fold.test] = 1 / len(fold.test) / len(folds)
-        estimates = np.zeros(len(self.labels))
+        predictions = np.zeros(len(self.labels))
         importance = np.zeros(len(subset))
         for fold in merge_alike(folds):
             data = self.features.fold(fold, subset)
             result = self.learner.refit_and_explain(data, self.labels[fold.train], hyperparameters, self.seed)
-            estimates[fold.test] = result.estimate
+            predictions[fold.test] = self.outcome.predictions(result.estimate)
             importance += weight[fold.test] @ np.abs(result.shap)
-        predictions = self.outcome.predictions(estimates)
         scoring = scoring_for(self.outcome)
         scores = [scoring.selection_metric(self.labels[fold.test], predictions[fold.test]) for fold in folds]
         return float(np.mean(scores)), importance

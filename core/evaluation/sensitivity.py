@@ -1,6 +1,5 @@
 """A model's whole pipeline again, with another seed or one other setting."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,12 +14,17 @@ CONFIDENCES = (0.75, 0.9)
 CLIP = 0.05
 
 
-def with_other_seeds(models: Sequence[PlannedModel], settings: Settings, executor: Executor) -> Iterator[CVResult]:
-    for step in range(1, settings.analyses.seeds + 1):
-        seed = (settings.seed + step) % 2**32
-        validator = CrossValidator(settings.model_copy(update={"seed": seed}), executor)
-        for model in models:
-            yield validator.fit(replace(model, spec=model.spec.in_role(Role.SEED, seed=seed)))
+def other_seeds(settings: Settings) -> list[Settings]:
+    """The settings with each of the seeds that follow the study's."""
+    steps = range(1, settings.analyses.seeds + 1)
+    return [settings.model_copy(update={"seed": (settings.seed + step) % 2**32}) for step in steps]
+
+
+def with_seed(model: PlannedModel, settings: Settings, executor: Executor) -> CVResult:
+    """`settings` is one of the `other_seeds`."""
+    return CrossValidator(settings, executor).fit(
+        replace(model, spec=model.spec.in_role(Role.SEED, seed=settings.seed))
+    )
 
 
 @dataclass(frozen=True)

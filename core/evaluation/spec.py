@@ -7,6 +7,7 @@ from enum import StrEnum
 
 ALL_FEATURES = "all"
 DURATION_CONTROL = "duration_missing"
+COVARIATES_CONTROL = "covariates"
 
 Parameters = Mapping[str, str | int | float]
 
@@ -60,6 +61,11 @@ class ModelSpec:
         return replace(self, role=role, parameters=parameters)
 
     @property
+    def subject(self) -> tuple[str, str | None]:
+        """Models with one subject predict the same thing, and can be compared."""
+        return self.outcome, self.group
+
+    @property
     def variant(self) -> str:
         return variant_label(self.role, self.parameters)
 
@@ -71,6 +77,8 @@ class ModelSpec:
     def title(self) -> str:
         """For the log."""
         words = [self.group or self.outcome, self.feature_set, self.learner]
+        if self.group and self.outcome != "decision":
+            words.insert(0, self.outcome)
         if self.role != Role.MAIN:
             words.append(self.variant)
         return ", ".join(words)

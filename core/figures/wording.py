@@ -16,8 +16,9 @@ from convolens.core.features.glossary import builtin_entry
 from convolens.core.figures import topic_wording
 from convolens.core.figures.timeline import Minutes, Timeline
 
-SIDES = {"self": "Own", "partner": "Partner's", "pair": "Pair's"}
-SIDE_NAMES = {"self": "own", "partner": "partner", "pair": "pair"}
+SIDES = {"self": "Own", "partner": "Partner's", "pair": "Pair's", "everyone": "Everyone's", "spread": "Spread in"}
+SIDE_NAMES = {"self": "own", "partner": "partner", "pair": "pair", "everyone": "everyone", "spread": "spread"}
+METRICS = {"roc_auc": "ROC-AUC", "spearman_r": "Spearman's r"}
 CONTROLS = {
     "unmasked": "speech not masked",
     "speech_timing": "speech timing alone",
@@ -129,9 +130,12 @@ def role_labels(models: pd.DataFrame) -> list[str]:
 
 def model_title(model: pd.Series) -> str:
     """`Group female, Random Forest on visual`."""
-    if model["outcome"] == "topic":
+    if model["analysis"] == "topics":
         return f"Topics, {model['learner_label']}"
-    title = f"Group {model['decision_group']}, {model['learner_label']}"
+    subjects = [] if model["outcome"] == "decision" else [f"Outcome {model['outcome']}"]
+    if not subjects or model["decision_group"] != "all":
+        subjects.append(f"{'group' if subjects else 'Group'} {model['decision_group']}")
+    title = ", ".join([*subjects, model["learner_label"]])
     if model["feature_set"] != ALL_FEATURES:
         title += f" on {plain(model['feature_set'])}"
     return title
@@ -143,10 +147,10 @@ def control_predicts(model: pd.Series) -> bool:
 
 
 def verdict_sentence(model: pd.Series) -> str:
-    """The verdict, with the AUC and p-values behind it."""
-    clauses = [f"ROC-AUC {model['roc_auc']:.2f} ({model['low']:.2f} to {model['high']:.2f})"]
+    """The verdict, with the headline and p-values behind it."""
+    clauses = [f"{METRICS[model['metric']]} {model['value']:z.2f} ({model['low']:z.2f} to {model['high']:z.2f})"]
     if pd.notna(model["chance"]):
-        clauses[0] += f", where chance is {model['chance']:.2f}"
+        clauses[0] += f", where chance is {model['chance']:z.2f}"
     if pd.notna(model["p_value"]):
         clauses.append(f"permutation p = {model['p_value']:.3f}")
     if pd.notna(model["p_adjusted"]):

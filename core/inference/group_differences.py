@@ -1,6 +1,7 @@
-"""Whether a behaviour goes with a yes differently in two groups.
+"""Whether a behaviour goes with an outcome differently in two groups.
 
-Each behaviour, averaged over the conversation and standardised, gets a logistic slope in each group. The difference's
+Each behaviour, averaged over the conversation and standardised, gets a slope in each group, once the
+covariates are removed from it. The difference's
 standard error lets any two decisions that share a person or a cluster be correlated. Its t-value is then held against
 the largest one over all behaviours and pairs of groups under permuted labels, which allows for the many comparisons.
 """
@@ -14,9 +15,11 @@ import pandas as pd
 from scipy import sparse, stats
 
 from convolens.core.arrays import Array, divide, mean_present
-from convolens.core.evaluation.surrogates import Dependence
+from convolens.core.evaluation.scoring import Scoring
+from convolens.core.evaluation.surrogates import NullOutcomes
 from convolens.core.features.table import COLUMNS, FeatureTable
-from convolens.core.learners.numerics import Slopes, logistic_slopes
+from convolens.core.learners.numerics import Slopes
+from convolens.core.study.covariate_basis import residuals
 from convolens.core.study.graph import ConversationGraph
 
 PENALTY = 0.05  # Keeps a slope finite where a behaviour separates the answers.
@@ -25,11 +28,16 @@ LARGEST_Z = 4
 
 @dataclass(frozen=True)
 class Group:
-    """One group's decisions, who met whom in them, and how they hang together."""
+    """One group's labels, and who met whom in them.
+
+    `members` is row x person or cluster, numbered alike in every group. `contrast` is one of the `Scoring.contrasts`.
+    """
 
     graph: ConversationGraph
-    labels: Array
-    dependence: Dependence
+    labels: NullOutcomes
+    scoring: Scoring
+    members: sparse.csr_array
+    contrast: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,7 +69,7 @@ def behaviour_means(table: FeatureTable, rows: Array) -> tuple[pd.DataFrame, Arr
     return whole.columns[COLUMNS[1:]], z_scores.clip(-LARGEST_Z, LARGEST_Z)
 
 
-def contrasts(values: Array, groups: Sequence[Group], seed: int, numbers: range) -> Contrasts:
+def contrasts(values: Array, groups: Sequence[Group], numbers: range) -> Contrasts:
     """Compare every pair of groups under each numbered permutation. Number 0 is the real labels.
 
     `values` is row x behaviour, for every row of the recordings table.
@@ -70,8 +78,9 @@ def contrasts(values: Array, groups: Sequence[Group], seed: int, numbers: range)
     links = [_linked_decisions(groups[first], groups[second]) for first, second in pairs]
     shape = (len(numbers), len(pairs), values.shape[1])
     result = Contrasts(np.empty(shape), np.empty(shape), np.empty(shape))
+    adjusted = [residuals(values[group.graph.rows], group.labels.dependence.covariates) for group in groups]
     for permutation, number in enumerate(numbers):
-        fits = [_fit_slopes(values, group, seed + index, number) for index, group in enumerate(groups)]
+        fits = [_fit_slopes(*group_values, number) for group_values in zip(groups, adjusted, strict=True)]
         for pair, (first, second) in enumerate(pairs):
             result.first[permutation, pair] = fits[first].slope
             result.second[permutation, pair] = fits[second].slope
@@ -117,14 +126,14 @@ def differences(behaviours: pd.DataFrame, names: Sequence[str], people: int, slo
     return pd.concat(tables)
 
 
-def _fit_slopes(values: Array, group: Group, seed: int, number: int) -> Slopes:
-    [labels] = group.dependence.versions(group.labels, seed, [number])
-    return logistic_slopes(values[group.graph.rows], labels, PENALTY)
+def _fit_slopes(group: Group, values: Array, number: int) -> Slopes:
+    [labels] = group.labels.versions([number])
+    return group.scoring.slopes(values, labels, group.contrast, PENALTY)
 
 
 def _linked_decisions(first: Group, second: Group) -> sparse.csr_array:
     """Decision x decision, over both groups: 1 where the two share a person or a cluster."""
-    members = sparse.vstack([first.graph.present, second.graph.present])
+    members = sparse.vstack([first.members, second.members])
     return ((members @ members.T) > 0).astype(float)
 
 

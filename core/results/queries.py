@@ -54,13 +54,13 @@ class ResultsFile:
         return self._query(f"SELECT * EXCLUDE (model_id) FROM {table} WHERE model_id = ?", model_id)
 
     def models(self, run_id: int) -> pd.DataFrame:
-        """A run's models with their `learner_label`, their `roc_auc` from `low` to `high`, and decoded `parameters`."""
+        """A run's models with their `learner_label`, their headline `value` from `low` to `high`, and `parameters`."""
         with reading(self.path) as connection:
             learners = _learners(connection, run_id)
             models = _frame(
                 connection,
-                """SELECT models.*, value AS roc_auc, low, high
-                   FROM models LEFT JOIN (FROM metrics WHERE metric = 'roc_auc') USING (model_id)
+                """SELECT models.*, value, low, high, CASE metric WHEN 'roc_auc' THEN value END AS roc_auc
+                   FROM models LEFT JOIN metrics USING (model_id, metric)
                    WHERE run_id = ? ORDER BY model_id""",
                 run_id,
             )

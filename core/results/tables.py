@@ -2,8 +2,8 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ import pyarrow as pa
 from convolens.core.arrays import Array
 from convolens.core.features.table import FeatureTable
 from convolens.core.study.graph import Fold
+from convolens.core.study.notes import Note
 
 Tables = dict[str, pd.DataFrame]
 
@@ -34,9 +35,9 @@ class Run:
         self.models += 1
         self.add({name: frame.assign(model_id=self.models) for name, frame in tables.items()})
 
-    def add_notes(self, step: str, notes: Sequence[tuple[str | None, str]]) -> None:
-        """Each note is the decision group that it concerns, if any, and a message."""
-        self.add({"notes": pd.DataFrame(notes, columns=["decision_group", "message"]).assign(step=step)})
+    def add_notes(self, notes: Sequence[Note]) -> None:
+        rows = pd.DataFrame(map(astuple, notes), columns=["step", "message", "outcome", "decision_group"])
+        self.add({"notes": rows.astype("str")})
 
 
 def as_lists(matrix: Array) -> pd.arrays.ArrowExtensionArray:
@@ -55,6 +56,12 @@ def as_ragged_lists(rows: Sequence[Array]) -> pd.arrays.ArrowExtensionArray:
     """Arrays of any lengths as a column with one list per row."""
     offsets = np.cumsum([0, *map(len, rows)])
     return pd.arrays.ArrowExtensionArray(pa.LargeListArray.from_arrays(offsets, np.concatenate(rows)))
+
+
+def as_maps(rows: Iterable[dict[str, float]]) -> pd.arrays.ArrowExtensionArray:
+    """Dictionaries as a column of maps."""
+    items = [list(row.items()) for row in rows]
+    return pd.arrays.ArrowExtensionArray(pa.array(items, pa.map_(pa.string(), pa.float64())))
 
 
 def content_key(*parts: pd.DataFrame | Array) -> str:

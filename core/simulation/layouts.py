@@ -1,6 +1,6 @@
 """Who meets whom in a simulated study. Each layout has the id columns of a recordings table, sorted by them."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -47,4 +47,21 @@ def circles(count: int, size: int, meetings: int = 1) -> pd.DataFrame:
     rows = []
     for circle, meeting, seat in product(range(count), range(1, meetings + 1), range(size)):
         rows.append((f"C{circle:03d}-{meeting}", f"P{circle * size + seat:03d}", "all"))
+    return _table(rows)
+
+
+def hosts(count: int, guests: int) -> pd.DataFrame:
+    """Therapists or interviewers (T0, T1...), each of whom meets `guests` people of their own once."""
+    rows = []
+    for guest in range(count * guests):
+        rows += [(f"C{guest:03d}", f"T{guest // guests}", "all"), (f"C{guest:03d}", f"P{guest:03d}", "all")]
+    return _table(rows)
+
+
+def round_robins(count: int, size: int) -> pd.DataFrame:
+    """Sets of people in which everyone meets everyone else."""
+    rows = []
+    for first_member in range(0, count * size, size):
+        for pair in combinations(range(first_member, first_member + size), 2):
+            rows += [("C{:03d}-{:03d}".format(*pair), f"P{person:03d}", "all") for person in pair]
     return _table(rows)

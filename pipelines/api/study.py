@@ -75,14 +75,16 @@ class Study:
         feature_sets: Names = (),
         learners: Names = (),
         analyses: Names = (),
+        outcomes: Names = (),
     ) -> Results:
         """Analyse the study, and add the run to its results file.
 
         Parameters
         ----------
-        only : {"features", "decisions", "topics"}, optional
-            One step, and those that it needs.
-        groups, feature_sets, learners : str or list of str, optional
+        only : {"features", "decisions", "topics", "verdicts"}, optional
+            One step, and those that it needs. "decisions" covers every outcome but the topic. "verdicts" gives the
+            per-interval models' tests and headlines, without predictions or explanations.
+        groups, feature_sets, learners, outcomes : str or list of str, optional
             Only these models. Narrowing never changes a verdict.
         analyses : str or list of str, optional
             Analyses on request: "permutation", "seeds", "minutes", "sensitivity" or "groups".
@@ -97,7 +99,8 @@ class Study:
         InputError
             With every problem in the inputs.
         """
-        wanted = {"group": _as_list(groups), "feature_set": _as_list(feature_sets), "learner": _as_list(learners)}
+        names = {"outcome": outcomes, "group": groups, "feature_set": feature_sets, "learner": learners}
+        wanted = {name: _as_list(values) for name, values in names.items()}
         request = replace(self._narrowed(only, analyses), wanted=wanted)
         with as_input_errors():
             run_id = run.run(request, self.display)

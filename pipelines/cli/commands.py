@@ -28,6 +28,7 @@ class Step(StrEnum):
     features = "features"
     decisions = "decisions"
     topics = "topics"
+    verdicts = "verdicts"
 
 
 class Format(StrEnum):
@@ -145,6 +146,7 @@ def run(
     study: StudyPath,
     preset: Preset = None,
     only: Only = None,
+    outcome: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these outcomes.")] = None,
     feature_set: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these feature sets.")] = None,
     group: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these decision groups.")] = None,
     learner: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these learners.")] = None,
@@ -155,7 +157,7 @@ def run(
 ) -> None:
     """Analyse a study, and add the run to STUDY/results.duckdb."""
     opened = _study(study, preset, changes, jobs, scheduler)
-    opened.run(only, group or (), feature_set or (), learner or (), analysis or ())
+    opened.run(only, group or (), feature_set or (), learner or (), analysis or (), outcome or ())
 
 
 @app.command()

@@ -9,6 +9,7 @@ import joblib
 
 from convolens.core.errors import InputError
 from convolens.core.fingerprints import InputVersions
+from convolens.core.readers.text import normalize_text
 from convolens.core.study.folder import StudyFolder
 from convolens.pipelines.runtime.cache import Cache
 from convolens.pipelines.runtime.cluster import connect
@@ -16,7 +17,7 @@ from convolens.pipelines.runtime.guard import guarded
 from convolens.pipelines.runtime.progress import Reporter
 from convolens.pipelines.runtime.workers import Workers
 
-STEPS = ("features", "decisions", "topics")
+STEPS = ("features", "decisions", "topics", "verdicts")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Request:
     root: Path
     overrides: Sequence[str] = ()
     only: str | None = None
-    wanted: dict[str, Sequence[str]] = field(default_factory=dict)  # Values of `group`, `feature_set`, `learner`.
+    wanted: dict[str, Sequence[str]] = field(default_factory=dict)  # Values of the fields of a `ModelSpec`.
     jobs: int | None = None
     scheduler: str | None = None
     has_media: bool = True  # False where the study is known to name no file that another program would read.
@@ -43,6 +44,11 @@ class Request:
     def includes(self, step: str) -> bool:
         """Whether the run does this one of the `STEPS`."""
         return self.only in (None, step)
+
+    def wants(self, field: str, name: str) -> bool:
+        """Whether a model with this value in this field of its spec is asked for."""
+        names = self.wanted.get(field)
+        return not names or normalize_text(name) in map(normalize_text, names)
 
     @contextmanager
     def workers(self, cache_parent: Path, reporter: Reporter) -> Iterator[Workers]:

@@ -1,18 +1,23 @@
 """Analyses on request. Each repeats the pipeline of a model, search included, with one thing changed."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
 
 from convolens.core.errors import InputError, Problems
 from convolens.core.evaluation.ablations import ablations_of, fit_ablations
 from convolens.core.evaluation.cv_result import CVEstimates
-from convolens.core.evaluation.models import PlannedModel
-from convolens.core.evaluation.plan import Plan, plan_models
-from convolens.core.evaluation.sensitivity import Alternative, alternatives, with_other_seeds
-from convolens.core.evaluation.spec import ALL_FEATURES
+from convolens.core.evaluation.headlines import Headlines
+from convolens.core.evaluation.models import ModelData, PlannedModel
+from convolens.core.evaluation.plan import plan_outcomes
+from convolens.core.evaluation.plan_record import Plan
+from convolens.core.evaluation.sensitivity import Alternative, alternatives, other_seeds, with_seed
+from convolens.core.evaluation.spec import ALL_FEATURES, ModelSpec
+from convolens.core.explanation.model_results import ModelResults
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.inference.group_comparison import compare_groups
-from convolens.core.results.rows.decisions import prediction_tables
-from convolens.core.results.tables import Run
+from convolens.core.study.notes import Note
 from convolens.core.study.settings import Settings
 from convolens.pipelines.runtime.workers import Workers
 from convolens.pipelines.steps.extract import extract
@@ -22,79 +27,84 @@ from convolens.pipelines.steps.read import StudyData, read_study
 
 @dataclass(frozen=True)
 class Analyses:
-    """Adds the analyses that the settings ask for to the `run`."""
+    """The analyses that the settings ask for. `notes` fills as they are done."""
 
+    plan: RunPlan
     data: StudyData
     dataset: FeatureDataset
+    headlines: Headlines
     workers: Workers
-    run: Run
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def settings(self) -> Settings:
         return self.data.study.settings
 
-    def add_requested(self, plan: RunPlan) -> None:
-        requested = self.settings.analyses.run
-        if plan.examined and "seeds" in requested:
-            self._seeds(plan.examined)
-        if plan.examined and "minutes" in requested:
-            self._minutes(plan.examined)
-        if plan.examined and "sensitivity" in requested:
-            self._sensitivity(plan.examined)
-        if "groups" in requested:
-            self._groups(plan.decisions)
+    def models(self) -> Iterator[ModelResults]:
+        """One at a time, since each can have a feature table of its own."""
+        analyses = {"seeds": self._seeds, "minutes": self._minutes, "sensitivity": self._sensitivity}
+        for name, analysis in analyses.items():
+            if self.plan.examined and name in self.settings.analyses.run:
+                yield from analysis(self.plan.examined)
 
-    def _note(self, group: str | None, message: str) -> None:
-        self.workers.say(f"Note ({group or 'analyses'}): {message}")
-        self.run.add_notes("analyses", [(group, message)])
+    def group_differences(self) -> pd.DataFrame:
+        """For each outcome of the run, over all groups and behaviours, however else the run is narrowed."""
+        if "groups" not in self.settings.analyses.run or not (self.plan.chosen and self.plan.explains):
+            return pd.DataFrame()
+        by_outcome: dict[str, dict[str, ModelData]] = {model.spec.outcome: {} for model in self.plan.chosen}
+        for model in self.plan.outcomes.models:
+            if model.is_main and model.spec.feature_set == ALL_FEATURES and model.spec.outcome in by_outcome:
+                by_outcome[model.spec.outcome][str(model.spec.group)] = model.data
+        comparable = [groups for groups in by_outcome.values() if len(groups) > 1]
+        if not comparable:
+            self._note("Groups were not compared, since fewer than two have a model.")
+            return pd.DataFrame()
+        rows = self.data.study.rows
+        return pd.concat(compare_groups(groups, rows, self.settings, self.workers) for groups in comparable)
 
-    def _add(self, result: CVEstimates) -> None:
-        self.run.add_model(prediction_tables(result, self.data.study.rows, self.settings))
-        result.data.features.release()
+    def _note(self, message: str, about: ModelSpec | None = None) -> None:
+        note = Note("analyses", message, *about.subject) if about else Note("analyses", message)
+        self.workers.say(note.line)
+        self.notes.append(note)
 
-    def _seeds(self, models: list[PlannedModel]) -> None:
-        for result in with_other_seeds(models, self.settings, self.workers):
-            self._add(result)
+    def _results(self, fitted: CVEstimates, settings: Settings) -> ModelResults:
+        results = ModelResults(fitted.model, tested=self.headlines.of(fitted.model, settings=settings), fitted=fitted)
+        fitted.data.features.release()
+        return results
 
-    def _minutes(self, models: list[PlannedModel]) -> None:
+    def _seeds(self, models: list[PlannedModel]) -> Iterator[ModelResults]:
+        for settings in other_seeds(self.settings):
+            for model in models:
+                yield self._results(with_seed(model, settings, self.workers), settings)
+
+    def _minutes(self, models: list[PlannedModel]) -> Iterator[ModelResults]:
         for model in models:
             if not ablations_of(model):
-                self._note(model.spec.group, "The minutes were not compared, since there are fewer than two intervals.")
-            for result in fit_ablations(model, self.settings, self.workers):
-                self._add(result)
+                self._note("The minutes were not compared, since there are fewer than two intervals.", model.spec)
+            for fitted in fit_ablations(model, self.settings, self.workers):
+                yield self._results(fitted, self.settings)
 
-    def _sensitivity(self, models: list[PlannedModel]) -> None:
+    def _sensitivity(self, models: list[PlannedModel]) -> Iterator[ModelResults]:
         if self.settings.features:
-            self._note(None, "The interval length was not varied, since a features table has fixed intervals.")
+            self._note("The interval length was not varied, since a features table has fixed intervals.")
         intervals = 0 if self.settings.features else self.data.count
         for alternative in alternatives(self.settings, bool(self.data.tracker), intervals, self.data.layout.whole):
             try:
                 replanned = {model.spec: model for model in self._plan_under(alternative).models}
             except InputError as error:
-                self._note(None, f"The variant '{alternative.label}' could not be run. {error}")
+                self._note(f"The variant '{alternative.label}' could not be run. {error}")
                 continue
             for spec in (model.spec for model in models):
                 if spec in replanned:
-                    self._add(alternative.fit(replanned[spec], self.workers))
+                    yield self._results(alternative.fit(replanned[spec], self.workers), alternative.settings)
                 else:
-                    problem = f"leaves too few decisions for the model ({spec.title})"
-                    self._note(None, f"The variant '{alternative.label}' {problem}.")
+                    problem = f"leaves too few rows for the model ({spec.title})"
+                    self._note(f"The variant '{alternative.label}' {problem}.")
 
     def _plan_under(self, alternative: Alternative) -> Plan:
         study = replace(self.data.study, settings=alternative.settings)
         dataset = self.dataset
         if alternative.changes_features:
             dataset = extract(read_study(study, self.workers, Problems()), self.workers)
-        return plan_models(study.rows, dataset.features, dataset.control(), alternative.settings)
-
-    def _groups(self, plan: Plan) -> None:
-        """Over all groups and behaviours, however the run is narrowed."""
-        groups = {
-            str(model.spec.group): model.data
-            for model in plan.models
-            if model.is_main and model.spec.feature_set == ALL_FEATURES
-        }
-        if len(groups) < 2:
-            self._note(None, "Groups were not compared, since fewer than two have a model.")
-            return
-        self.run.add({"group_differences": compare_groups(groups, self.dataset.features, self.settings, self.workers)})
+        modelled = {model.spec.outcome for model in self.plan.examined}
+        return plan_outcomes(study, dataset, [outcome for outcome in study.outcomes if outcome.name in modelled])

@@ -3,7 +3,7 @@
 import math
 
 from convolens.core.errors import counted, listing
-from convolens.core.evaluation.cost import analysis_seconds, model_seconds
+from convolens.core.evaluation.cost import analysis_seconds, model_seconds, verdict_seconds
 from convolens.core.evaluation.models import PlannedModel
 from convolens.core.evaluation.topics.plan import TopicPlan
 from convolens.core.study.settings import Settings
@@ -38,14 +38,16 @@ def topic_seconds(plan: TopicPlan, settings: Settings) -> float:
 
 
 def describe_models(models: list[PlannedModel], topics: TopicPlan | None) -> list[str]:
-    """A line for each group's models, one for the learners, and one for the topics."""
+    """A line for the models of each outcome and group, one for the learners, and one for the topics."""
     lines = []
-    for group in dict.fromkeys(model.spec.group for model in models):
-        members = [model for model in models if model.spec.group == group]
+    for outcome, group in dict.fromkeys(model.spec.subject for model in models):
+        members = [model for model in models if model.spec.subject == (outcome, group)]
         data = members[0].data
+        subject = f"Group {group}" if outcome == "decision" else f"Outcome '{outcome}', group {group}"
+        given = f", allowing for {listing(data.covariates.names, 10)}" if data.covariates.names else ""
         lines.append(
-            f"Group {group}: {counted(len(members), 'model')} of {data.outcome.counted(len(data.labels))}, "
-            f"in {counted(len(data.folds), 'fold')}."
+            f"{subject}: {counted(len(members), 'model')} of {data.outcome.counted(len(data.labels))}, "
+            f"in {counted(len(data.folds), 'fold')}{given}."
         )
     if learners := dict.fromkeys(model.spec.learner for model in models if model.is_main):
         lines.append(f"Learners: {listing(learners, 30)}.")
@@ -60,12 +62,13 @@ def describe_time(
     extracting: bool,
     models: list[PlannedModel],
     examined: list[PlannedModel],
+    explains: bool,
     topics: TopicPlan | None,
     cores: int,
 ) -> str:
     """The estimate as a sentence. `examined` are the models that get the analyses on request."""
     settings = data.study.settings
-    seconds = sum(model_seconds(model, settings) for model in models)
+    seconds = sum((model_seconds if explains else verdict_seconds)(model, settings) for model in models)
     seconds += sum(analysis_seconds(model, settings) for model in examined)
     if extracting:
         seconds += extraction_seconds(data)

@@ -1,20 +1,28 @@
 """Which models a run will fit."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from convolens.core.errors import InputError, counted, listing
 from convolens.core.evaluation.models import PlannedModel
-from convolens.core.evaluation.plan import Plan, plan_models
-from convolens.core.evaluation.spec import ALL_FEATURES
+from convolens.core.evaluation.plan import plan_outcomes
+from convolens.core.evaluation.plan_record import Plan
+from convolens.core.evaluation.spec import ALL_FEATURES, Role
 from convolens.core.evaluation.topics.plan import TopicPlan, TopicPlanning, plan_topics
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.learners.registry import learners
 from convolens.core.readers.text import normalize_text
 from convolens.core.study.exclusions import Exclusion
+from convolens.core.study.notes import Note
+from convolens.core.study.outcomes import TOPIC, Outcome
+from convolens.core.study.study import Study
 from convolens.pipelines.runtime.request import Request
 from convolens.pipelines.steps import estimate
 from convolens.pipelines.steps.read import StudyData
+
+NO_OUTCOME = (
+    "The recordings table has no decisions, so no decision model was fitted. To predict another column, declare it as "
+    "[outcomes.NAME] in study.toml."
+)
 
 
 @dataclass(frozen=True)
@@ -23,47 +31,77 @@ class RunPlan:
 
     Attributes
     ----------
-    decisions
-        Every decision model of the study, however the run is narrowed.
+    outcomes
+        Every per-interval model of the outcomes that the step covers, however else the run is narrowed.
     chosen
         Those that this run fits.
     examined
         Those among the chosen that get the analyses on request.
-    notes
-        By step, each note with the decision group that it concerns, if any.
+    explains
+        Whether the chosen ones are cross-validated and explained, beside being tested.
+    topics
+        The image network's analysis.
     left_out
-        The decisions and conversations that no model uses.
+        The observations and conversations that no model uses.
     """
 
-    decisions: Plan
+    outcomes: Plan
     chosen: list[PlannedModel]
     examined: list[PlannedModel]
+    explains: bool
     topics: TopicPlan | None
-    notes: dict[str, list[tuple[str | None, str]]]
+    notes: list[Note]
     left_out: list[Exclusion]
 
     @classmethod
     def planned(cls, request: Request, data: StudyData, dataset: FeatureDataset) -> "RunPlan":
         study = data.study
-        plan = Plan()
-        if request.includes("decisions"):
-            plan = plan_models(study.rows, dataset.features, dataset.control(), study.settings)
+        plan = plan_outcomes(study, dataset, modelled_outcomes(request, study))
+        notes = list(plan.notes)
+        if request.includes("decisions") and all(outcome.name == TOPIC.name for outcome in study.outcomes):
+            notes.append(Note("decisions", NO_OUTCOME))
+        _require_known_outcomes(request, study)
         topics = TopicPlanning()
-        if request.includes("topics"):
+        if request.includes("topics") and request.wants("outcome", TOPIC.name):
             topics = plan_topics(study.rows, data.face_ends, data.has_speech, study.settings)
         if topics.plan:
             data.require_action_units()
             data.episode_threshold()  # An unknown scale is refused before any slow work.
-        chosen = narrow(plan, request.wanted) if plan.models else []
+        chosen = narrow(plan, request) if plan.models else []
+        explains = request.only != "verdicts" or study.settings.statistics.as_published
+        if request.only == "verdicts":
+            chosen = [model for model in chosen if model.in_family or model.spec.role == Role.CONTROL]
         # Analyses on request apply to the models with a verdict, unless others are named.
         named = request.wanted.get("feature_set") or request.wanted.get("learner")
-        examined = [model for model in chosen if model.in_family or (named and model.is_main)]
-        notes = {"decisions": plan.notes}
-        notes["topics"] = [(None, note) for note in topics.notes]
-        return cls(plan, chosen, examined, topics.plan, notes, plan.left_out + topics.left_out)
+        examined = [model for model in chosen if explains and (model.in_family or (named and model.is_main))]
+        notes += [Note("topics", note) for note in topics.notes]
+        return cls(plan, chosen, examined, explains, topics.plan, notes, plan.left_out + topics.left_out)
 
     def note_lines(self) -> list[str]:
-        return [f"Note ({group or step}): {note}" for step, notes in self.notes.items() for group, note in notes]
+        return [note.line for note in self.notes]
+
+
+def modelled_outcomes(request: Request, study: Study) -> list[Outcome]:
+    """Those whose per-interval models the step covers. The topics paper has none."""
+    steps = {"decisions": request.includes("decisions"), "topics": request.includes("topics")}
+    if request.only == "verdicts":
+        steps = dict.fromkeys(steps, True)
+    steps["topics"] &= not study.settings.statistics.as_published
+    return [outcome for outcome in study.outcomes if steps["topics" if outcome.name == TOPIC.name else "decisions"]]
+
+
+def needs_features(request: Request, study: Study) -> bool:
+    return request.only != "topics" or bool(modelled_outcomes(request, study))
+
+
+def _require_known_outcomes(request: Request, study: Study) -> None:
+    known = [outcome.name for outcome in study.outcomes]
+    for name in request.wanted.get("outcome", ()):
+        if normalize_text(name) not in map(normalize_text, known):
+            raise InputError(
+                f"--outcome {name}: the study's outcomes are {listing(known, 30) or 'none'}. To add one, declare it "
+                f"as [outcomes.{name}] in study.toml."
+            )
 
 
 @dataclass(frozen=True)
@@ -88,23 +126,22 @@ def draft_run(request: Request, data: StudyData, cores: int) -> Draft:
         f"Preset: {study.settings.preset}."
     )
     work = RunPlan.planned(request, data, outline)
-    extracting = request.only != "topics"
-    time = estimate.describe_time(data, extracting, work.chosen, work.examined, work.topics, cores)
+    extracting = needs_features(request, study)
+    time = estimate.describe_time(data, extracting, work.chosen, work.examined, work.explains, work.topics, cores)
     return Draft(work, [size, *estimate.describe_models(work.chosen, work.topics)], time)
 
 
-def narrow(plan: Plan, wanted: Mapping[str, Sequence[str]]) -> list[PlannedModel]:
+def narrow(plan: Plan, request: Request) -> list[PlannedModel]:
     """The models that have one of the wanted values of each field of their spec, such as `group`."""
     models = plan.models
-    for field, names in wanted.items():
+    for field, names in request.wanted.items():
         known = sorted({getattr(model.spec, field) for model in plan.models})
         for name in names:
-            if normalize_text(name) not in map(normalize_text, known):
+            if field != "outcome" and normalize_text(name) not in map(normalize_text, known):
                 flag = "--" + field.replace("_", "-")
                 problem = f"{flag} {name}: with these settings, the study has models for {listing(known)}."
                 raise InputError(problem + _how_to_get(field, normalize_text(name), known))
-        if accepted := set(map(normalize_text, names)):
-            models = [model for model in models if normalize_text(getattr(model.spec, field)) in accepted]
+        models = [model for model in models if request.wants(field, getattr(model.spec, field))]
     return models
 
 

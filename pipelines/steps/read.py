@@ -20,6 +20,7 @@ from convolens.core.features.face_summary import FaceSummary
 from convolens.core.features.first_pass import FirstPass, read_conversation
 from convolens.core.features.intervals import Grid
 from convolens.core.features.layout import Layout
+from convolens.core.features.leaks import require_no_leaks
 from convolens.core.features.registry import configured_extractors
 from convolens.core.features.summary import ConversationSummary, study_contents
 from convolens.core.features.table import FeatureTable, assemble, combine
@@ -181,6 +182,10 @@ def read_study(
     quick_features = layout.tables([first_pass.features for first_pass in passes.values()], conversations)
     coverage = combine([assemble([first_pass.coverage for first_pass in passes.values()], layout.count)])
     dataset = FeatureDataset(combine([*quick_features, *custom]), coverage, accounting.row_durations(study, summaries))
+    if custom and study.settings.features and study.settings.statistics.refuse_leaks:
+        covariates = study.covariates.assign(**{"its duration": dataset.durations})
+        file = study.public_name(study.folder.locate(study.settings.features.file))
+        require_no_leaks(custom[0], study.rows, study.outcomes, covariates, file)
     return StudyData(study, dataset, conversations, layout, ratings, extractors)
 
 

@@ -33,7 +33,8 @@ def require_within_limits(study: Study, request: Request, workers: Workers) -> N
                 require_file(path, most_bytes)
     with problems.collect():
         if request.includes("decisions"):
-            require_feasible_folds(study.rows, study.settings)
+            for outcome in study.outcomes:
+                require_feasible_folds(study.rows, study.settings, outcome)
     with problems.collect():
         if request.includes("topics"):
             has_face = [bool(row.face or row.video) for row in study.recordings]

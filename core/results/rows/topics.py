@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from convolens.core.arrays import Array
 from convolens.core.evaluation.topics.analysis import TopicModelResult, TopicResults
 from convolens.core.evaluation.topics.models import MAIN_MODEL, RIVALS
 from convolens.core.evaluation.topics.plan import TopicPlan
@@ -15,7 +14,7 @@ from convolens.core.evaluation.topics.statistic import Statistic
 from convolens.core.features.gadf.conversation import Saliency
 from convolens.core.features.gadf.traces import StoredTrace
 from convolens.core.results.rows.verdicts import outcome_columns, spec_columns, with_headline, with_judgement
-from convolens.core.results.tables import Run, Tables, as_lists, as_ragged_lists, content_key, fold_tables
+from convolens.core.results.tables import Run, Tables, as_lists, as_maps, as_ragged_lists, content_key, fold_tables
 from convolens.core.study.generated import transcript_source
 from convolens.core.study.outcomes import TOPIC
 from convolens.core.study.recordings import Recording
@@ -91,7 +90,7 @@ def _model_tables(plan: TopicPlan, model: TopicModelResult) -> Tables:
         label=topics[plan.labels],
         predicted=topics[model.probability.argmax(axis=1)],
         probability=model.probability.max(axis=1),
-        class_probabilities=_as_maps(plan.topics, model.probability),
+        class_probabilities=as_maps(dict(zip(plan.topics, row, strict=True)) for row in model.probability),
     )
     if model.headline:
         tables = with_headline(tables, model.headline)
@@ -140,11 +139,6 @@ def _with_comparisons(tables: Tables, results: TopicResults) -> Tables:
 def _as_text_list(names: Sequence[str]) -> pd.arrays.ArrowExtensionArray:
     """A column of one row, which holds these names."""
     return pd.arrays.ArrowExtensionArray(pa.array([list(names)], pa.list_(pa.string())))
-
-
-def _as_maps(keys: list[str], matrix: Array) -> pd.arrays.ArrowExtensionArray:
-    entries = [list(zip(keys, row, strict=True)) for row in matrix]
-    return pd.arrays.ArrowExtensionArray(pa.array(entries, pa.map_(pa.string(), pa.float64())))
 
 
 def _saliency_rows(conversations: Sequence[Saliency], units: list[str]) -> pd.DataFrame:

@@ -65,8 +65,7 @@ def with_judgement(tables: Tables, judgement: Judgement) -> Tables:
 
 def with_headline(tables: Tables, headline: Headline) -> Tables:
     """A model's tables with the headline as the only value of its metric."""
-    row = {"metric": headline.metric, "value": headline.value, "low": headline.low, "high": headline.high}
-    metrics = [pd.DataFrame([row])]
+    metrics = [headline.as_row()]
     if "metrics" in tables:
         metrics.append(tables["metrics"][tables["metrics"]["metric"] != headline.metric])
     return tables | {"models": tables["models"].assign(chance=headline.chance), "metrics": pd.concat(metrics)}

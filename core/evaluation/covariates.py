@@ -1,0 +1,134 @@
+"""What a model allows for: the covariates that the study names, its hubs, and duration and missing data."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from convolens.core.arrays import Array, mean_present
+from convolens.core.features.intervals import WHOLE
+from convolens.core.features.partners import partner_means
+from convolens.core.features.table import FeatureTable
+from convolens.core.study.covariate_basis import CovariateBasis, as_numeric, per_conversation
+from convolens.core.study.outcomes import Level
+
+DURATION_TOLERANCE = 0.01  # Durations that differ by a smaller share count as equal.
+FEWEST_MISSING_PATTERNS = 2
+ROWS_PER_MISSING_PATTERN = 40
+SMALLEST_MISSING_SPREAD = 1e-3
+
+
+@dataclass(frozen=True)
+class Covariates:
+    """A model's covariates.
+
+    Attributes
+    ----------
+    names
+        Of those that vary in its rows.
+    values
+        Row x column, as in a `CovariateBasis`.
+    decide_outcome
+        Whether they all but fix the outcome, which leaves nothing for behaviour to add.
+    """
+
+    names: tuple[str, ...]
+    values: Array
+    decide_outcome: bool = False
+
+    @classmethod
+    def none(cls, n_rows: int) -> "Covariates":
+        return cls((), np.empty((n_rows, 0)))
+
+
+@dataclass(frozen=True)
+class CovariateColumns:
+    """Each covariate's columns of numbers, under its name and by side, with a row for each of the recordings table."""
+
+    columns: dict[tuple[str, str], pd.DataFrame]
+
+    @classmethod
+    def at_level(cls, covariates: pd.DataFrame, conversations: pd.Series, level: Level) -> "CovariateColumns":
+        """A person's features include their partner's behaviour, so their covariates include the partner's too."""
+        columns = {}
+        for name in covariates:
+            own = as_numeric(covariates[[name]])
+            if level == "conversation":
+                columns[name, "everyone"] = per_conversation(own, conversations)
+            else:
+                columns[name, "self"] = own
+                partners = partner_means(own.to_numpy(), conversations)
+                columns[name, "partner"] = pd.DataFrame(partners, own.index, own.columns)
+        return cls(columns)
+
+    def __or__(self, other: "CovariateColumns") -> "CovariateColumns":
+        return CovariateColumns(self.columns | other.columns)
+
+    def lacking(self, positions: Array) -> dict[str, Array]:
+        """For each covariate, which of these rows have no value of their own."""
+        return {
+            name: frame.iloc[positions].isna().all(axis=1).to_numpy()
+            for (name, side), frame in self.columns.items()
+            if side != "partner"
+        }
+
+    def varying(self, positions: Array) -> dict[tuple[str, str], pd.DataFrame]:
+        frames = {key: frame.iloc[positions] for key, frame in self.columns.items()}
+        return {key: frame for key, frame in frames.items() if (frame.max() > frame.min()).any()}
+
+    def as_table(self) -> FeatureTable:
+        """As the features of the baseline that sees nothing else."""
+        keys = [(side, title) for (_, side), frame in self.columns.items() for title in frame]
+        columns = pd.DataFrame(keys, columns=["side", "name"])
+        columns.insert(0, "modality", "covariates")
+        columns.insert(0, "interval_index", WHOLE)
+        return FeatureTable(columns, np.hstack([frame.to_numpy() for frame in self.columns.values()]))
+
+
+def model_covariates(
+    columns: CovariateColumns, control: FeatureTable, defaults: Sequence[str], positions: Array
+) -> Covariates:
+    """The covariates of a model of these rows.
+
+    Parameters
+    ----------
+    columns
+        Those that the study names, and its hubs.
+    control
+        `FeatureDataset.control`, at the outcome's level.
+    defaults
+        The setting `default_covariates`.
+    """
+    varying = columns.varying(positions)
+    names = [name for name, _ in varying]
+    curved = [frame.to_numpy() for frame in varying.values()]
+    is_duration = (control.columns["name"] == "duration").to_numpy()
+    durations = control.values[positions][:, is_duration]
+    if "duration" in defaults and _durations_differ(durations):
+        names.append("duration")
+        curved.append(durations)
+    is_share = control.columns["name"].str.endswith(("_missing", "_lost")).to_numpy()
+    patterns = _missing_patterns(control.values[positions][:, is_share & ("missing" in defaults)])
+    if patterns.shape[1]:
+        names.append("missing data")
+    if not names:
+        return Covariates.none(len(positions))
+    numbers = np.hstack([np.empty((len(positions), 0)), *curved])
+    basis = CovariateBasis.from_frame(pd.DataFrame(numbers), straight=pd.DataFrame(patterns))
+    return Covariates(tuple(dict.fromkeys(names)), basis.values)
+
+
+def _durations_differ(durations: Array) -> bool:
+    known = durations[~np.isnan(durations)]
+    return bool(len(known) and np.ptp(known) > DURATION_TOLERANCE * np.median(known))
+
+
+def _missing_patterns(shares: Array) -> Array:
+    """The main principal components of the shares that are missing, since those of all modalities are too many."""
+    centred = np.nan_to_num(shares - mean_present(shares))
+    if not centred.size:
+        return centred
+    components, sizes, _ = np.linalg.svd(centred, full_matrices=False)
+    varies = sizes / np.sqrt(len(shares)) > SMALLEST_MISSING_SPREAD
+    return components[:, varies][:, : max(FEWEST_MISSING_PATTERNS, len(shares) // ROWS_PER_MISSING_PATTERN)]
