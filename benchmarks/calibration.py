@@ -10,6 +10,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import duckdb
 import joblib
 import pandas as pd
 
@@ -55,7 +56,8 @@ def analysed(scenario: Scenario, seed: int) -> Result:
         missing_values=[],
         jobs=1,
     )
-    models = results.table("models").merge(results.table("metrics"), on=["model_id", "metric"])
+    with duckdb.connect(results.path, read_only=True) as connection:
+        models = connection.sql("FROM models JOIN metrics USING (model_id, metric)").df()
     judged = models[models["verdict"] != "exploratory"]
     assert len(judged), (scenario, seed)
     return Result(

@@ -104,6 +104,8 @@ def run_test(
 
 
 def holm(p_values: list[float]) -> list[float]:
-    from statsmodels.stats.multitest import multipletests
-
-    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
+    """Holm's adjustment. statsmodels has it too, but collects all garbage on each call, which is slow."""
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(p_values))
+    adjusted[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(p_values), 0, -1))
+    return adjusted.clip(max=1).tolist()

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from convolens.pipelines.runtime.run_state import RunState, log_file, start_log
 
 LOGGER = logging.getLogger("convolens")
 LOGGER.addHandler(logging.NullHandler())  # Otherwise `logging` prints warnings that nobody asked for.
+SECONDS_BETWEEN_WRITES = 0.2  # Of the progress within a step.
 
 
 class Reporter:
@@ -27,6 +29,7 @@ class Reporter:
             with suppress(OSError):
                 start_log(log_file(folder))
                 self._log = log_file(folder)
+        self._written_at = 0.0
         self.update()
 
     def say(self, line: str, tone: Tone = "plain") -> None:
@@ -42,6 +45,7 @@ class Reporter:
         self.state = self.state.model_copy(update=changes)
         if self.folder:
             self.state.write(self.folder)
+            self._written_at = time.monotonic()
 
     @contextmanager
     def progress(self, step: str, total: int, done: int = 0) -> Iterator[Callable[[], None]]:
@@ -50,7 +54,9 @@ class Reporter:
         with self.display.progress(step, total, done) as show_done:
 
             def advance() -> None:
-                self.update(done=self.state.done + 1)
+                self.state = self.state.model_copy(update={"done": self.state.done + 1})
+                if time.monotonic() - self._written_at > SECONDS_BETWEEN_WRITES:
+                    self.update()
                 show_done(self.state.done)
 
             yield advance
