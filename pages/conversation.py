@@ -1,18 +1,26 @@
-"""One conversation: its facial dynamics, both people's behaviour, and why each decision was predicted."""
+"""One conversation: its facial dynamics, both people's behaviour, and what its predictions rest on."""
 
 import pandas as pd
 import streamlit as st
 
+from convolens.core.features.conversation_level import EVERYONE, SPREAD, conversation_level
+from convolens.core.features.table import FeatureTable
 from convolens.core.figures import importance, performance
+from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.style import text
+from convolens.core.figures.verdict_wording import covariate_names, has_predictions
 from convolens.core.figures.wording import behaviour_labels
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared import controls, viewer
 from convolens.pages.shared.output import show_chart, show_text, stop, warn_of_noise
 from convolens.pages.shared.page import open_page
+from convolens.pages.shared.view import ONLY_VERDICTS
+
+OVER_PEOPLE = {EVERYONE: "everyone (mean)", SPREAD: "spread (standard deviation)"}
 
 view = open_page("Conversation")
 recordings = view.of_run("recordings")
+is_of_conversation = (view.outcome_models["level"] == "conversation").any()
 lead = st.empty()  # It stands above the controls that it depends on.
 
 
@@ -37,8 +45,9 @@ people = recordings[recordings["conversation"] == conversation].set_index("parti
 
 
 def lead_sentence() -> str:
-    facts = [f"{name} said {answer}" for name, answer in people["decision"].dropna().items()]
-    facts += [f"the topic was {topic}" for topic in people["topic"].dropna().unique()]
+    observations = view.observations[view.observations["conversation"] == conversation]
+    is_shown = (observations["outcome"] == view.outcome) | (observations["level"] == "conversation")
+    facts = [shown_outcome(row).fact(row) for _, row in observations[is_shown].iterrows()]
     sentence = f"In {conversation}, {' and '.join(people.index)} met"
     if facts:
         sentence += f": {'; '.join(facts)}"
@@ -54,6 +63,14 @@ def side_by_side() -> None:
     viewer.show_side_by_side(view, [viewer.load_face(view, conversation, person), viewer.load_face(view, *other)])
 
 
+def over_people(values: pd.DataFrame) -> pd.DataFrame:
+    """What a model of the whole conversation sees of its people's own values, with each side as the `participant`."""
+    wide = values.pivot(index="participant", columns="position", values="value")
+    own = FeatureTable(pd.DataFrame({"position": wide.columns, "side": "self"}), wide.to_numpy(float))
+    derived = conversation_level(own, pd.Series(conversation, wide.index))
+    return derived.columns.assign(participant=derived.columns["side"].map(OVER_PEOPLE), value=derived.values[0])
+
+
 def timeline() -> None:
     features = view.filtered(view.features)
     features = features[features["interval_index"].notna() & (features["side"] != "partner")]
@@ -66,32 +83,40 @@ def timeline() -> None:
     chosen = features[behaviours == behaviour]
     intervals = dict(zip(chosen["position"], map(view.timeline.label, chosen["interval_index"]), strict=True))
     values = view.source.ask(ResultsFile.conversation_features, view.run_id, conversation, tuple(intervals))
+    if is_of_conversation and (chosen["side"] == "self").all():
+        values = pd.concat([values, over_people(values)])
     lines = pd.DataFrame(
         {"series": values["participant"], "x": values["position"].map(intervals), "value": values["value"]}
     )
     show_chart(performance.line_plot(lines, "", text(labels[behaviour])), "timeline")
 
 
-def decision() -> None:
-    no_prediction = f"This run has no prediction of {person}'s decision in {conversation}."
-    model = view.find_model(people.at[person, "decision_group"])
+def prediction() -> None:
+    subject = conversation if is_of_conversation else f"{person} in {conversation}"
+    no_prediction = f"This run has no prediction of this outcome for {subject}."
+    model = view.find_model(view.group if is_of_conversation else people.at[person, "decision_group"])
     if model is None:
         stop(no_prediction)
+    if not has_predictions(model):
+        stop(ONLY_VERDICTS)
     explanations = view.source.ask(ResultsFile.explanation, int(model["model_id"]), conversation, person)
     if explanations.empty:
         stop(no_prediction)
     warn_of_noise(model)
     explanation = explanations.iloc[0]
-    caption = (
-        f"{person} said {explanation['label']}. Without seeing these people, the model gave a yes "
-        f"{explanation['probability']:.0%}."
-    )
-    show_chart(importance.waterfall(view.importance(model), explanation, view.timeline), "waterfall", caption)
+    outcome = shown_outcome(model)
+    caption = f"Here {outcome.fact(explanation)}. Held out, the model {outcome.estimate_clause(explanation)}."
+    if covariate_names(model):
+        caption += " That leaves out what the covariates explain."
+    estimate = explanation[outcome.estimate_column]
+    scale = outcome.estimate_axis(explanation["predicted"])
+    chart = importance.waterfall(view.importance(model), explanation, estimate, scale, view.timeline)
+    show_chart(chart, view.file_name("waterfall"), caption)
 
 
 with lead:
     show_text(lead_sentence())
-sections = {"Timeline": timeline, "Decision": decision}
+sections = {"Timeline": timeline, "Prediction": prediction}
 if pd.notna(view.run["trace_table"]):
     sections = {"Facial dynamics": facial_dynamics, "Side by side": side_by_side} | sections
 controls.show_section("view", sections)

@@ -7,6 +7,7 @@ import streamlit as st
 
 from convolens.core.figures import importance as figures
 from convolens.core.figures import tables
+from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.wording import feature_labels, importance_sentence, top_features_caption
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared import controls
@@ -15,7 +16,8 @@ from convolens.pages.shared.page import open_page
 from convolens.pages.shared.refits import not_run
 
 view = open_page("Importance")
-model = view.model()
+model = view.explained_model()
+outcome = shown_outcome(model)
 features = view.filtered(view.importance(model))
 
 
@@ -24,8 +26,18 @@ def interval_totals(group_model: pd.Series) -> pd.DataFrame:
     return view.in_intervals(shares[shares["modality"] == view.modality])
 
 
-def effects_of(chosen: pd.DataFrame) -> pd.DataFrame:
-    return view.source.ask(ResultsFile.effects, int(model["model_id"]), tuple(chosen["position"].tolist()))
+def choose_class() -> str | None:
+    """None unless the rows' SHAP values are for different classes."""
+    classes = outcome.shap_classes(view.predictions(model))
+    return controls.choose("Class", "class", classes) if classes else None
+
+
+def effects_of(chosen: pd.DataFrame, class_name: str | None) -> pd.DataFrame:
+    effects = view.source.ask(ResultsFile.effects, int(model["model_id"]), tuple(chosen["position"].tolist()))
+    effects = outcome.effects_toward(class_name, effects, view.predictions(model))
+    if effects.empty:
+        stop(f"Too few {outcome.noun}s were predicted as this class.")
+    return effects
 
 
 def drill_down(point: list[Any]) -> None:
@@ -43,27 +55,32 @@ def by_minute() -> None:
     split = controls.switch("Split by", "split", ["modality", "side"], hide_label=True)
     chart = figures.interval_bars(features, interval_totals(model), view.timeline, split)
     caption = "Whiskers are 95% intervals over folds. Click a bar for its features."
-    show_chart(chart, "importance-by-minute", caption, drill_down)
+    show_chart(chart, view.file_name("importance-by-minute"), caption, drill_down)
 
 
 def by_modality() -> None:
     share = controls.switch("Share", "share", ["in total", "per feature"], hide_label=True)
     chart = figures.modality_heatmap(features, view.timeline, share == "per feature")
     caption = "A modality with more features collects more importance in total. Click a cell for its features."
-    show_chart(chart, "importance-by-modality", caption, drill_down)
+    show_chart(chart, view.file_name("importance-by-modality"), caption, drill_down)
 
 
 def top_features() -> None:
     if view.modality != "all" or view.intervals:
         st.button(f"Show all {view.timeline.units} and modalities", on_click=drill_up)
     chart = figures.top_features(features.nlargest(20, "value"), view.timeline)
-    show_chart(chart, "top-features", top_features_caption(features))
+    show_chart(chart, view.file_name("top-features"), top_features_caption(features))
 
 
 def direction() -> None:
     chosen = features.nlargest(10, "value")
-    caption = "A dot is one held-out decision. Purple dots on the right mean that high values push toward a yes."
-    show_chart(figures.beeswarm(chosen, effects_of(chosen), view.timeline), "beeswarm", caption)
+    class_name = choose_class()
+    caption = (
+        f"{outcome.dots_caption(class_name, view.predictions(model))} Purple dots on the right mean that high values "
+        f"push toward {outcome.direction(class_name)}."
+    )
+    chart = figures.beeswarm(chosen, effects_of(chosen, class_name), view.timeline, outcome.estimate_axis(class_name))
+    show_chart(chart, view.file_name("beeswarm"), caption)
 
 
 def dependence() -> None:
@@ -71,12 +88,17 @@ def dependence() -> None:
     labels = dict(zip(ranked["position"], feature_labels(ranked, view.timeline), strict=True))
     position = controls.choose_by_label("Feature", "feature", labels)
     chosen = ranked[ranked["position"] == position]
-    chart = figures.dependence(chosen, effects_of(chosen), view.timeline)
-    show_chart(chart, "dependence", "Above zero, the feature pushes toward a yes.")
+    class_name = choose_class()
+    caption = (
+        f"{outcome.dots_caption(class_name, view.predictions(model))} Above zero, the feature pushes toward "
+        f"{outcome.direction(class_name)}."
+    )
+    chart = figures.dependence(chosen, effects_of(chosen, class_name), view.timeline, outcome.estimate_axis(class_name))
+    show_chart(chart, view.file_name("dependence"), caption)
 
 
 def two_groups() -> None:
-    by_group = {group: view.find_model(group) for group in view.models["decision_group"].dropna().unique()}
+    by_group = {group: view.find_model(group) for group in view.outcome_models["decision_group"].unique()}
     rivals = {group: rival for group, rival in by_group.items() if rival is not None and group != view.group}
     if not rivals:
         stop("This run has no other group with the same model.")
@@ -86,28 +108,33 @@ def two_groups() -> None:
         st.caption("The other group's model was not shown to be above chance.")
     compared = {str(view.group): model, other: rivals[other]}
     totals = {group: interval_totals(group_model) for group, group_model in compared.items()}
-    show_chart(figures.groups_by_interval(totals, view.timeline), "groups-by-minute")
+    show_chart(figures.groups_by_interval(totals, view.timeline), view.file_name("groups-by-minute"))
     importances = {group: view.filtered(view.importance(group_model)) for group, group_model in compared.items()}
     caption = "These are separate models, so a difference here is no test. See the group test."
-    show_chart(figures.groups_by_feature(importances, view.timeline), "groups-by-feature", caption)
+    show_chart(figures.groups_by_feature(importances, view.timeline), view.file_name("groups-by-feature"), caption)
 
 
 def group_test() -> None:
     rows = view.in_modality(view.labelled("group_differences"))
+    rows = rows[rows["outcome"] == outcome.name]
     if rows.empty:
-        stop(not_run("groups"))
+        stop(f"{not_run('groups')} The outcome needs models of two groups.")
     significant = (rows["p_adjusted"] <= 0.05).sum()
-    show_text(f"{significant} of {len(rows):,} behaviours go with a yes differently between groups.")
+    show_text(f"{significant} of {len(rows):,} effects on {outcome.name} differ between groups.")
     caption = (
-        "Effects are log-odds of a yes per standard deviation, over the conversation. The p-value allows for "
-        "every comparison."
+        f"Effects are {outcome.slope_words} per standard deviation of a behaviour, over the conversation. The p-value "
+        "allows for every comparison of this outcome."
     )
-    show_table(tables.group_differences(rows.sort_values(["p_adjusted", "p_value"])), "group-differences", caption)
+    show_table(
+        tables.group_differences(rows.sort_values(["p_adjusted", "p_value"])),
+        view.file_name("group-differences"),
+        caption,
+    )
 
 
 def glossary() -> None:
     table = tables.glossary(features, view.source.ask(ResultsFile.glossary, view.run_id))
-    show_table(table, "glossary", "'Own' is the person who decides. 'Pair's' describes both people together.")
+    show_table(table, "glossary", outcome.sides_caption)
 
 
 warn_of_noise(model)

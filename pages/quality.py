@@ -43,7 +43,11 @@ def by_minute() -> None:
 
 
 def show_notes() -> None:
-    table = notes.drop(columns="run_id").rename(columns={"decision_group": "group"})
+    table = (
+        notes[["step", "outcome", "decision_group", "message"]]
+        .astype("str")
+        .rename(columns={"decision_group": "group"})
+    )
     if len(table) > MOST_NOTES_LISTED:
         show_table(table.rename(columns=str.capitalize), "notes")
         return
@@ -51,8 +55,9 @@ def show_notes() -> None:
         st.subheader(step.capitalize(), anchor=False)
         bullets = []
         for note in rows.itertuples():
-            group = f"**{literal(note.group)}:** " if note.group else ""
-            bullets.append(f"- {group}{literal(note.message)}")
+            subject = ", ".join(filter(None, [note.outcome, note.group if note.group != "all" else ""]))
+            lead = f"**{literal(subject)}:** " if subject else ""
+            bullets.append(f"- {lead}{literal(note.message)}")
         st.markdown("\n".join(bullets))
 
 

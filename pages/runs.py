@@ -8,11 +8,13 @@ from convolens.core.evaluation.spec import Role
 from convolens.core.figures import performance, tables
 from convolens.core.figures.methods import methods
 from convolens.core.figures.timeline import Timeline
-from convolens.core.figures.wording import model_title
+from convolens.core.figures.verdict_wording import chance_level, has_headline, is_untestable
+from convolens.core.figures.wording import joined, model_title
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared.controls import choose, show_section
 from convolens.pages.shared.output import show_chart, show_table, show_text, stop
 from convolens.pages.shared.page import open_page
+from convolens.pages.shared.refits import headline_axis
 
 view = open_page("Runs")
 runs = view.source.ask(ResultsFile.runs)
@@ -58,15 +60,19 @@ def show_differences(run_ids: list[int]) -> None:
 
 
 def show_main_models(run_ids: list[int]) -> None:
-    models = pd.concat(view.source.ask(ResultsFile.models, run_id) for run_id in run_ids)
-    main = models[models["role"] == Role.MAIN]
+    """Those of the chosen outcome. Figures that were computed in different ways get a chart each."""
+    models = pd.concat([view.source.ask(ResultsFile.models, run_id) for run_id in run_ids], ignore_index=True)
+    main = models[(models["role"] == Role.MAIN) & (models["outcome"] == view.outcome)]
+    main = main.loc[[not is_untestable(model) for _, model in main.iterrows()]]
     if main.empty:
         return
-    dots = main.assign(
-        label=main.apply(model_title, axis="columns"), series="Run " + main["run_id"].astype(str), value=main["roc_auc"]
-    )
-    dots = dots[["label", "series", "value", "low", "high", "verdict"]]
-    show_chart(performance.dot_plot(dots, "ROC-AUC, with 95% interval", 0.5), "runs-compared")
+    dots = main.assign(label=main.apply(model_title, axis="columns"), series="Run " + main["run_id"].astype(str))
+    for number, (axis, rows) in enumerate(dots.groupby(main.apply(headline_axis, axis="columns"), sort=False), 1):
+        line = None if has_headline(rows.iloc[0]) else chance_level(rows.iloc[0])
+        chart = performance.dot_plot(
+            rows[["label", "series", "value", "low", "high", "chance", "verdict"]], str(axis), line
+        )
+        show_chart(chart, view.file_name(f"runs-compared-{number}"), f"{joined(rows['series'].unique())}.")
 
 
 def compare() -> None:

@@ -14,7 +14,7 @@ from convolens.pages.shared.page import open_page
 TOP_COUNTS = (1, 2, 3, 5, 10, 20, 50, 100)
 
 view = open_page("Stability")
-model = view.model()
+model = view.explained_model()
 features = view.importance(model)
 lead = st.empty()  # It stands above the controls that it depends on.
 
@@ -41,13 +41,17 @@ real, permuted = stability.agreement(rankings, top)
 
 def fold_by_fold() -> None:
     held_out = view.source.ask(ResultsFile.folds, int(model["model_id"]))["held_out"].tolist()
-    caption = "People who met the same counterparts share a training set, so their folds agree most."
-    show_chart(figures.jaccard_heatmap(stability.jaccard(real_rankings, top), held_out), "jaccard", caption)
+    caption = "Each fold holds out a block of conversations."
+    if pd.notna(held_out[0]):
+        caption = "People who met the same counterparts share a training set, so their folds agree most."
+    show_chart(
+        figures.jaccard_heatmap(stability.jaccard(real_rankings, top), held_out), view.file_name("jaccard"), caption
+    )
 
 
 def against_chance() -> None:
-    caption = "Folds share training rows, so they agree somewhat even when the labels are permuted."
-    show_chart(figures.jaccard_distribution(real, permuted), "jaccard-distribution", caption)
+    caption = "Folds share training rows, so they agree somewhat even when the outcome is permuted."
+    show_chart(figures.jaccard_distribution(real, permuted), view.file_name("jaccard-distribution"), caption)
 
 
 def labels_at_level(rows: pd.DataFrame) -> list[str]:
@@ -64,7 +68,7 @@ def selection_frequency() -> None:
     rows = view.filtered(rows) if level == "feature" else view.in_modality(rows)
     rows = rows.nlargest(20, "frequency")
     bars = rows.assign(label=labels_at_level(rows))[["label", "modality", "frequency"]]
-    show_chart(figures.selection_frequency(bars), "selection")
+    show_chart(figures.selection_frequency(bars), view.file_name("selection"))
 
 
 with lead:

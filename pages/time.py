@@ -4,17 +4,22 @@ from convolens.core.evaluation.spec import Role
 from convolens.core.explanation.adjacent import summarise
 from convolens.core.figures import performance, tables
 from convolens.core.figures import time as figures
-from convolens.core.figures.wording import SIDE_NAMES, adjacent_sentence
+from convolens.core.figures.verdict_wording import chance_level
+from convolens.core.figures.wording import METRICS, SIDE_NAMES, adjacent_sentence
 from convolens.pages.shared import controls
 from convolens.pages.shared.output import show_chart, show_table, show_text, stop
 from convolens.pages.shared.page import open_page
-from convolens.pages.shared.refits import main_and_refits
+from convolens.pages.shared.refits import headline_axis, main_and_refits
 
 view = open_page("Time")
 unit, units = view.timeline.unit, view.timeline.units
 ablations = {"only": f"this {unit} alone", "without": f"all but this {unit}", "until": f"up to this {unit}"}
 neighbours = view.filtered(view.labelled("adjacent_correlations"))
-neighbours = neighbours[neighbours["decision_group"] == view.group]
+groups = sorted(view.of_run("recordings")["decision_group"].dropna().unique())
+group = view.group
+if group not in groups:  # The outcome is a whole conversation's, but correlations are within groups of people.
+    group = controls.choose("Correlations in the group", "people", groups)
+neighbours = neighbours[neighbours["decision_group"] == group]
 if view.intervals:  # A row pairs its interval with the next, which must be among those chosen too.
     neighbours = neighbours[neighbours["interval_index"] < view.intervals[-1]]
 
@@ -31,7 +36,7 @@ def neighbouring_minutes() -> None:
 
 def minute_by_minute() -> None:
     pairs = view.of_run("interval_correlations")
-    pairs = pairs[(pairs["decision_group"] == view.group) & (pairs["modality"] == view.modality)]
+    pairs = pairs[(pairs["decision_group"] == group) & (pairs["modality"] == view.modality)]
     if view.intervals:
         pairs = pairs[pairs["interval_a"].isin(view.intervals) & pairs["interval_b"].isin(view.intervals)]
     if pairs.empty:
@@ -41,6 +46,7 @@ def minute_by_minute() -> None:
 
 
 def which_minutes() -> None:
+    model = view.model()
     models = main_and_refits(view, Role.ABLATION, "minutes")
     models = models.assign(
         kind=[parameters.get("kind") for parameters in models["parameters"]],
@@ -53,12 +59,14 @@ def which_minutes() -> None:
     all_minutes = models[models["kind"] == "until"].sort_values("interval").iloc[-1]
     shuffled = models[models["kind"] == "shuffled"].iloc[0]
     caption = (
-        f"With all {units} the AUC is {all_minutes['value']:.2f}, and with their order shuffled "
-        f"{shuffled['value']:.2f}. These are refits, so they can differ from the main model as a seed does."
+        f"With all {units} {METRICS[model['metric']]} is {all_minutes['value']:z.2f}, and with their order shuffled "
+        f"{shuffled['value']:z.2f}, where chance (the dashed line) is {chance_level(shuffled):z.2f}. These are refits, "
+        "so they can differ from the main model as a seed does."
     )
     if view.features["interval_index"].isna().any():
         caption += " They leave out the features of the whole conversation."
-    show_chart(performance.line_plot(lines, unit.capitalize(), "ROC-AUC, with 95% interval", 0.5), "minutes", caption)
+    chart = performance.line_plot(lines, unit.capitalize(), headline_axis(model), chance_level(shuffled))
+    show_chart(chart, view.file_name("minutes"), caption)
 
 
 def synchrony() -> None:

@@ -56,11 +56,11 @@ def results() -> None:
     predictions = view.predictions(main_model())
     left, right = st.columns(2)
     with left:
-        show_chart(performance.topic_roc_curves(predictions, view.of_model("test_scores", main_model())), "topics-roc")
+        show_chart(performance.model_roc_curves(predictions, view.of_model("test_scores", main_model())), "topics-roc")
     with right:
         show_chart(performance.confusion_matrix(predictions["label"], predictions["predicted"]), "topics-confusion")
     caption = "Quote the ROC-AUC: only it was tested, and only its interval allows for refitting."
-    metrics = tables.all_metrics(view.of_model("metrics", main_model()))
+    metrics = tables.all_metrics(main_model(), view.of_model("metrics", main_model()))
     show_table(metrics, "topics-metrics", caption if has_headline() else "")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,10 +10,12 @@ import plotly.graph_objects as go
 from convolens.core.errors import InputError, listing
 from convolens.core.explanation import stability
 from convolens.core.figures import importance, performance, time
+from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.stability import jaccard_distribution
 from convolens.core.figures.style import Chart, text
 from convolens.core.figures.timeline import Timeline
-from convolens.core.figures.wording import NOISE, model_title
+from convolens.core.figures.verdict_wording import NOISE, has_headline, headline_phrase
+from convolens.core.figures.wording import METRICS, model_title
 from convolens.core.readers.text import normalize_text
 from convolens.core.results.queries import ResultsFile
 
@@ -22,11 +24,12 @@ TOP_FEATURES = 15
 
 @dataclass(frozen=True)
 class Selection:
-    """A run, and the columns of `models` that pick one of its main models."""
+    """A run, and the columns of `models` that pick one of its main models. `class_name` is for its SHAP values."""
 
     file: ResultsFile
     run_id: int
     choices: dict[str, str]
+    class_name: str | None = None
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -76,8 +79,21 @@ def _top_features(selection: Selection) -> Chart:
 
 def _direction(selection: Selection) -> Chart:
     top = selection.rows("importance").nlargest(TOP_FEATURES, "value")
+    outcome = shown_outcome(selection.model)
+    predictions = selection.rows("predictions")
+    class_name = _chosen_class(selection.class_name, outcome.shap_classes(predictions))
     effects = selection.file.effects(int(selection.model["model_id"]), tuple(top["position"]))
-    return importance.beeswarm(top, effects, selection.timeline)
+    effects = outcome.effects_toward(class_name, effects, predictions)
+    return importance.beeswarm(top, effects, selection.timeline, outcome.estimate_axis(class_name))
+
+
+def _chosen_class(wanted: str | None, classes: list[str]) -> str | None:
+    if wanted is None:
+        return next(iter(classes), None)
+    for name in classes:
+        if normalize_text(name) == normalize_text(wanted):
+            return name
+    raise InputError(f"The model predicted no class '{wanted}'. Its classes are {listing(classes, 30)}.")
 
 
 def _stability(selection: Selection) -> Chart:
@@ -86,23 +102,24 @@ def _stability(selection: Selection) -> Chart:
     return jaccard_distribution(*stability.agreement(rankings, stability.TOP))
 
 
-def _roc(selection: Selection) -> Chart:
-    if selection.model["analysis"] == "topics":
-        test_scores = selection.file.of_model("test_scores", int(selection.model["model_id"]))
-        return performance.topic_roc_curves(selection.rows("predictions"), test_scores)
-    return performance.roc_curves(selection.rows("predictions"))
-
-
-def _confusion(selection: Selection) -> Chart:
-    predictions = selection.rows("predictions")
-    return performance.confusion_matrix(predictions["label"], predictions["predicted"])
+def _fit(name: str, selection: Selection) -> Chart:
+    model = selection.model
+    test_scores = selection.file.of_model("test_scores", model["model_id"])
+    figures = shown_outcome(model).fit_figures(model, selection.file.predictions(model["model_id"]), test_scores)
+    if name not in figures:
+        raise InputError(
+            f"{model_title(model)}: this model has no figure '{name}'. Of {listing(FITS)}, it has {listing(figures)}."
+        )
+    return figures[name].chart
 
 
 def _chance(selection: Selection) -> Chart:
+    model = selection.model
     null = selection.rows("permutations")
-    if selection.model["verdict"] == "exploratory":
-        return performance.null_distribution(null, selection.model["pipeline_auc"])
-    return performance.null_distribution(null[null["test"] == "verdict"], selection.model["test_auc"])
+    metric = METRICS[model["metric"]]
+    if model["verdict"] == "exploratory":
+        return performance.null_distribution(null, model["pipeline_value"], metric, not has_headline(model))
+    return performance.null_distribution(null[null["test"] == "verdict"], model["test_value"], metric)
 
 
 def _coverage(selection: Selection) -> Chart:
@@ -119,8 +136,10 @@ EXPLANATIONS: dict[str, Callable[[Selection], Chart]] = {
     "direction": _direction,
     "stability": _stability,
 }
-PERFORMANCE: dict[str, Callable[[Selection], Chart]] = {"roc": _roc, "confusion": _confusion, "chance": _chance}
-FIGURES = EXPLANATIONS | PERFORMANCE | {"coverage": _coverage}
+FITS: dict[str, Callable[[Selection], Chart]] = {
+    name: partial(_fit, name) for name in ("roc", "confusion", "estimates")
+}
+FIGURES = EXPLANATIONS | FITS | {"chance": _chance, "coverage": _coverage}
 
 
 def named_figure(name: str, selection: Selection) -> go.Figure:
@@ -134,4 +153,6 @@ def named_figure(name: str, selection: Selection) -> go.Figure:
     if name in EXPLANATIONS and selection.model["verdict"] != "above_chance":
         is_tested = selection.model["verdict"] != "exploratory"
         title["subtitle"] = {"text": NOISE if is_tested else "This model was not tested against chance."}
+    if name == "roc":
+        title["subtitle"] = {"text": headline_phrase(selection.model)}
     return figure.update_layout(title=title, template="plotly_white", margin_t=90, height=figure.layout.height + 54)

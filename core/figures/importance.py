@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.figures import style
+from convolens.core.figures.performance import number_text
 from convolens.core.figures.style import Chart, Trace, chart, text
 from convolens.core.figures.timeline import Timeline
-from convolens.core.figures.wording import SIDE_NAMES, feature_labels, plain
+from convolens.core.figures.wording import SIDE_NAMES, capitalised, feature_labels, plain
 
 SHARE_AXIS = {"title": "Share of importance", "tickformat": ".0%", "hoverformat": ".1%"}
 FEATURE_KEYS = ["interval_index", "modality", "side", "name"]
-SHAP_AXIS = "SHAP value (change in the probability of a yes)"
 SHADES = {  # From a feature's lowest values to its highest. Three of them are in the legend.
     "#B35806": "lowest fifth of values",
     "#E3A463": None,
@@ -100,7 +100,7 @@ def top_features(top: pd.DataFrame, timeline: Timeline) -> Chart:
             "name": text(plain(modality)),
             "marker": {"color": style.modality_colour(modality)},
             "error_x": style.whiskers(rows),
-            "hovertemplate": "%{x:.4f}<extra></extra>",
+            "hovertemplate": "%{x:.3g}<extra></extra>",
         }
         for modality, rows in table.groupby("modality", sort=False)
     ]
@@ -153,8 +153,8 @@ def groups_by_feature(importances: dict[str, pd.DataFrame], timeline: Timeline, 
     return chart(table, traces, x_axis, style.labelled_rows(labels), 110 + 30 * len(top))
 
 
-def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline) -> Chart:
-    """A dot per decision and feature, coloured by the rank of the feature's value."""
+def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline, scale: str) -> Chart:
+    """A dot per held-out row and feature, coloured by the rank of its value. `scale` names what the model estimates."""
     labels = feature_labels(top, timeline)
     row = effects["position"].map({position: number for number, position in enumerate(top["position"])})
     x = effects["shap"].to_numpy()
@@ -174,8 +174,12 @@ def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline) -> Ch
         if name
     ]
     table = effects.drop(columns="position").assign(feature=np.array(labels)[row])
-    x_axis = {"title": SHAP_AXIS, "range": [x.min() - 5 * radius, x.max() + 5 * radius]}
+    x_axis = {"title": _shap_axis(scale), "range": [x.min() - 5 * radius, x.max() + 5 * radius]}
     return chart(table, legend, x_axis, style.labelled_rows(labels), 110 + 36 * len(top), shapes=shapes)
+
+
+def _shap_axis(scale: str) -> str:
+    return text(f"SHAP value (change in the {scale})")
 
 
 def _spread(shap: pd.Series, row: pd.Series) -> pd.Series:
@@ -196,48 +200,52 @@ def _strokes(x: np.ndarray, y: np.ndarray, radius: float, colour: str) -> Trace:
     return {"type": "path", "path": path, "line": {"width": 4, "color": colour}}
 
 
-def dependence(feature: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline) -> Chart:
+def dependence(feature: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline, scale: str) -> Chart:
     """One feature's SHAP value against its own value."""
     points = {
         "type": "scatter",
         "mode": "markers",
         "x": effects["value"].to_numpy(),
         "y": effects["shap"].to_numpy(),
-        "text": style.texts(effects["participant"] + " in " + effects["conversation"]),
+        "text": style.row_names(effects),
         "marker": {"size": 6, "opacity": 0.65, "color": style.modality_colour(feature["modality"].iloc[0])},
-        "hovertemplate": "%{text}<br>value %{x:.3g}, SHAP %{y:.4f}<extra></extra>",
+        "hovertemplate": "%{text}<br>value %{x:.3g}, SHAP %{y:.3g}<extra></extra>",
     }
     x_axis = {"title": text(feature_labels(feature, timeline)[0])}
-    return chart(effects.drop(columns="position"), [points], x_axis, {"title": "SHAP value"})
+    return chart(effects.drop(columns="position"), [points], x_axis, {"title": _shap_axis(scale)})
 
 
-def waterfall(features: pd.DataFrame, decision: pd.Series, timeline: Timeline, count: int = 12) -> Chart:
-    """From the base value to one decision's probability. `features` lines up with its SHAP values."""
-    table = _largest_contributions(features.assign(shap=np.asarray(decision["shap"], float)), timeline, count)
-    starts = (decision["base_value"] + table["shap"].cumsum() - table["shap"]).tolist()
+def waterfall(
+    features: pd.DataFrame, explanation: pd.Series, estimate: float, scale: str, timeline: Timeline, count: int = 12
+) -> Chart:
+    """From the base value to one row's `estimate`, which `scale` names. `features` lines up with its SHAP values."""
+    table = _largest_contributions(features.assign(shap=np.asarray(explanation["shap"], float)), timeline, count)
+    starts = (explanation["base_value"] + table["shap"].cumsum() - table["shap"]).tolist()
+    ends = {"base value": explanation["base_value"], "prediction": estimate}
+    reach = [*starts, *ends.values()]
+    width = np.ptp(reach) or 1
+    decimals = max(0, 2 - int(np.floor(np.log10(width))))
     colours = [style.GREY if pd.isna(modality) else style.modality_colour(modality) for modality in table["modality"]]
     bars = {
         "type": "bar",
         "orientation": "h",
         "x": table["shap"].tolist(),
         "base": starts,
-        "text": [f"{value:+.3f}" for value in table["shap"]],
+        "text": [f"{value:+,.{decimals}f}" for value in table["shap"]],
         "textposition": "outside",
         "cliponaxis": False,
         "marker": {"color": colours},
         "hoverinfo": "skip",
     }
-    ends = {"base value": decision["base_value"], "prediction": decision["probability"]}
     labels = [
-        style.label_above(value, f"{name} {value:.2f}")
+        style.label_above(value, f"{name} {number_text(value)}")
         | {"xanchor": "right" if value == min(ends.values()) else "left"}
         for name, value in ends.items()
     ]
-    reach = [*starts, *ends.values()]
     return chart(
         table,
         [bars],
-        {"title": "Probability of a yes", "range": [min(reach) - 0.06, max(reach) + 0.06]},
+        {"title": text(capitalised(scale)), "range": [min(reach) - 0.2 * width, max(reach) + 0.2 * width]},
         style.labelled_rows(table["feature"]),
         110 + 28 * len(table),
         shapes=[style.rule("x", value) for value in ends.values()],

@@ -8,21 +8,25 @@ from convolens.core.evaluation.metrics import roc_points
 from convolens.core.figures import style
 from convolens.core.figures.style import Chart, chart
 
+MOST_DOTS = 1000
+MOST_BINS = 5
+FEWEST_IN_BIN = 5
+
 
 def roc_curves(predictions: pd.DataFrame) -> Chart:
-    """ROC curves: for decisions, of the score that the AUC uses; for topics, of each topic against the rest."""
+    """Of the pooled predictions: for yes/no, of the score that the AUC uses; else of each class against the rest."""
     labels = predictions["label"].to_numpy()
     return _roc_chart(
         {name: roc_points(labels == name, score) for name, score in _scores_by_class(predictions).items()}
     )
 
 
-def topic_roc_curves(predictions: pd.DataFrame, test_scores: pd.DataFrame) -> Chart:
-    """The topic image model's curves, whose mean area is its ROC-AUC. The paper's statistics have no `test_scores`."""
+def model_roc_curves(predictions: pd.DataFrame, test_scores: pd.DataFrame) -> Chart:
+    """The curves whose mean area is the headline. The paper's statistics have no `test_scores`, and are pooled."""
     if test_scores.empty:
         return roc_curves(predictions)
     curves = {}
-    for name, rows in test_scores.groupby("class"):
+    for name, rows in test_scores.groupby(test_scores["class"].astype("str").fillna("yes")):
         columns = (rows[column].to_numpy() for column in ("score", "stratum", "weight"))
         curves[name] = stratified_roc((rows["label"] == name).to_numpy(), *columns)
     return _roc_chart(curves)
@@ -43,7 +47,7 @@ def _roc_chart(curves: dict[str, tuple[np.ndarray, np.ndarray]]) -> Chart:
 
 def _scores_by_class(predictions: pd.DataFrame) -> dict[str, np.ndarray]:
     """Two classes have one curve, which is the second one's."""
-    if predictions["score"].notna().all():
+    if "class_probabilities" not in predictions.dropna(axis="columns"):
         return {"yes": predictions["score"].to_numpy()}
     probabilities = pd.DataFrame(predictions["class_probabilities"].tolist())
     classes = probabilities.columns[1:] if probabilities.shape[1] == 2 else probabilities.columns
@@ -63,42 +67,86 @@ def confusion_matrix(labels: pd.Series, predicted: pd.Series) -> Chart:
     return chart(table, [grid], x_axis, y_axis, 340)
 
 
-def null_distribution(null: pd.DataFrame, observed: float) -> Chart:
-    """The AUCs with permuted labels, and a line at the `observed` one."""
-    bars = {"type": "histogram", "x": null["roc_auc"].tolist(), "marker": {"color": style.GREY}, "nbinsx": 25}
+def number_text(value: float) -> str:
+    """On an outcome's own scale, which can be of any size: three digits, or all before the point."""
+    return f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.3g}"
+
+
+def observed_against_estimate(predictions: pd.DataFrame, outcome: str, with_rows: bool = True) -> Chart:
+    """The mean observed value in each bin of like estimates, and `with_rows` a dot for each of a sample of rows."""
+    rows = predictions[["conversation", "participant", "estimate", "observed"]]
+    bins = np.clip(len(rows) // FEWEST_IN_BIN, 1, MOST_BINS)
+    by_bin = rows.groupby(np.ceil(rows["estimate"].rank(pct=True) * bins))
+    means = by_bin.agg(estimate=("estimate", "mean"), observed=("observed", "mean"), n=("observed", "size"))
+    means = means[means["n"] > 1]  # Tied estimates can leave one row alone in its bin.
+    hover = "estimate %{x:.3g}, observed %{y:.3g}<extra></extra>"
+    traces: list[style.Trace] = []
+    if with_rows:
+        dots = rows.sample(min(len(rows), MOST_DOTS), random_state=0)
+        look = {"mode": "markers", "marker": {"size": 6, "opacity": 0.5, "color": style.GREY}, "name": "held out"}
+        traces.append(_points(dots) | look | {"text": style.row_names(dots), "hovertemplate": f"%{{text}}<br>{hover}"})
+    line = {"mode": "lines+markers", "line": {"color": style.ACCENT}, "marker": {"size": 9}, "name": "mean"}
+    traces.append(_points(means) | line | {"hovertemplate": hover})
+    ends = (rows if with_rows else means)["estimate"].agg(["min", "max"]).tolist()
+    equal = {"type": "scatter", "mode": "lines", "x": ends, "y": ends, "line": style.DASHED, "hoverinfo": "skip"}
+    traces.append(equal | {"name": "observed = estimate"})
+    x_axis = {"title": style.text(f"Estimate of {outcome}")}
+    y_axis = {"title": style.text(f"Observed {outcome}")}
+    return chart(rows if with_rows else means, traces, x_axis, y_axis, showlegend=True)
+
+
+def _points(rows: pd.DataFrame) -> style.Trace:
+    return {"type": "scatter", "x": rows["estimate"].tolist(), "y": rows["observed"].tolist()}
+
+
+def null_distribution(null: pd.DataFrame, observed: float, metric: str, with_value: bool = True) -> Chart:
+    """The `metric` with permuted outcomes, and a line at the `observed` one, which `with_value` also prints."""
+    bars = {"type": "histogram", "x": null["value"].tolist(), "marker": {"color": style.GREY}, "nbinsx": 25}
     line = style.rule("x", observed) | {"line": {"color": style.ACCENT, "width": 3}}
-    label = style.label_above(observed, f"real labels {observed:.2f}")
-    aucs = np.append(null["roc_auc"], observed)
-    x_axis = {"title": "ROC-AUC with permuted labels", "range": [aucs.min() - 0.04, aucs.max() + 0.04]}
-    return chart(null, [bars], x_axis, {"title": "Permutations"}, 320, shapes=[line], annotations=[label], bargap=0.05)
+    label = style.label_above(observed, f"real outcome {observed:z.2f}" if with_value else "real outcome")
+    values = np.append(null["value"], observed)
+    x_axis = {"title": f"{metric} with permuted outcomes", "range": [values.min() - 0.04, values.max() + 0.04]}
+    table = null[["test", "number", "value"]]
+    return chart(table, [bars], x_axis, {"title": "Permutations"}, 320, shapes=[line], annotations=[label], bargap=0.05)
 
 
 def dot_plot(table: pd.DataFrame, axis: str, chance: float | None = None) -> Chart:
-    """A row per `label`, with its `value` between `low` and `high`. A `series` column puts several dots in a row."""
+    """A row per `label`, with its `value` between `low` and `high`.
+
+    A `series` column puts several dots in a row. The line is at `chance`, and a `chance` column marks each dot's own.
+    """
+    table = table.reset_index(drop=True)
     labels = list(table["label"].unique())
     series = list(table.groupby("series", sort=False)) if "series" in table else [("", table)]
     traces = []
+    heights = pd.Series(0.0, table.index)
     for number, (name, rows) in enumerate(series):
         offset = (number - (len(series) - 1) / 2) * 0.6 / len(series)
+        heights[rows.index] = [labels.index(label) + offset for label in rows["label"]]
         traces.append(
             {
                 "type": "scatter",
                 "mode": "markers",
                 "x": rows["value"].tolist(),
-                "y": [labels.index(label) + offset for label in rows["label"]],
+                "y": heights[rows.index].tolist(),
                 "name": style.text(name),
+                "showlegend": len(series) > 1,
                 "marker": {"size": 9, "color": style.series_colour(number)},
                 "error_x": style.whiskers(rows) if "low" in rows else {"visible": False},
                 "hovertemplate": "%{x:.3f}<extra></extra>",
             }
         )
+    if "chance" in table and table["chance"].notna().any():
+        tick = {"symbol": "line-ns", "size": 12, "line": {"width": 2, "color": style.GREY}}
+        marks = {"type": "scatter", "mode": "markers", "name": "chance", "marker": tick, "showlegend": True}
+        traces.append(marks | {"x": table["chance"].tolist(), "y": heights.tolist(), "hoverinfo": "x"})
     x_axis: style.Trace = {"title": axis}
     shapes = []
     if chance is not None:
         x_axis["autorangeoptions"] = {"include": [chance - 0.02, chance + 0.02]}
         shapes.append(style.rule("x", chance))
     height = 120 + (18 + 10 * len(series)) * len(labels)
-    return chart(table, traces, x_axis, style.labelled_rows(labels), height, shapes=shapes, showlegend=len(series) > 1)
+    return chart(table, traces, x_axis, style.labelled_rows(labels), height, shapes=shapes, showlegend=len(traces) > 1)
 
 
 def line_plot(table: pd.DataFrame, x: str, y: str, chance: float | None = None) -> Chart:

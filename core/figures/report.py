@@ -1,5 +1,6 @@
 """A run as one offline HTML page. It shows aggregates only: no id, and no value of any one person."""
 
+import html
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ import plotly.offline
 from convolens.core import DATA
 from convolens.core.evaluation.spec import ALL_FEATURES, Role
 from convolens.core.explanation import adjacent, stability
-from convolens.core.figures import importance, performance, tables, topic_wording, wording
+from convolens.core.figures import importance, performance, tables, topic_wording, verdict_wording, wording
 from convolens.core.figures import stability as stability_figures
 from convolens.core.figures import time as time_figures
 from convolens.core.figures.methods import methods
+from convolens.core.figures.outcome_kinds import Captioned, shown_outcome
 from convolens.core.figures.style import Chart
 from convolens.core.figures.timeline import Timeline
 from convolens.core.results.queries import ResultsFile
@@ -41,41 +43,51 @@ def _parts(results: ResultsFile, run: pd.Series) -> Iterator[Part]:
     models = results.models(run_id)
     if run["simulated"]:
         yield Part("note", " ".join(["Simulated data.", *wording.planted_sentences(run["settings"])]))
-    for _, model in models[models["verdict"] != "exploratory"].iterrows():
-        yield Part("p", f"{wording.model_title(model)}: {wording.verdict_sentence(model)}")
+    for line in verdict_wording.result_lines(models):
+        yield Part("p", line)
     yield Part("h2", "Methods")
     yield Part("p", methods(results, run_id))
-    yield from _decisions(results, run_id, models[models["outcome"] == "decision"], timeline)
+    for _, of_outcome in models[models["analysis"] != "topics"].groupby("outcome", sort=False):
+        yield from _outcome(results, run_id, of_outcome, timeline)
     yield from _intervals(results, run_id, timeline)
-    yield from _behaviour_tests(results, run_id)
+    yield from _synchrony(results, run_id)
     yield from _topics(results, run_id, models[models["analysis"] == "topics"])
 
 
-def _decisions(results: ResultsFile, run_id: int, models: pd.DataFrame, timeline: Timeline) -> Iterator[Part]:
-    if models.empty:
-        return
+def _outcome(results: ResultsFile, run_id: int, models: pd.DataFrame, timeline: Timeline) -> Iterator[Part]:
+    """`models` are the per-interval ones of one outcome."""
+    first = models.iloc[0]
+    outcome = shown_outcome(first)
     main = models[models["role"] == Role.MAIN]
-    compared = results.of_run("comparisons", run_id)
-    against_guessing = compared[compared["against"] == "class_proportion"]
-    yield Part("h2", "Decisions")
+    yield Part("h2", f"Outcome {outcome.name}: {outcome.description}")
     yield _table(tables.performance(models, results.of_run("metrics", run_id)))
-    yield Part("h3", "Weighted F1 against guessing")
-    yield _table(tables.comparisons(main, against_guessing, results.learners(run_id)))
+    if verdict_wording.has_predictions(first):
+        yield Part("figcaption", verdict_wording.secondary_caption(first))
+        compared = results.of_run("comparisons", run_id)
+        against_guessing = compared[compared["against"].isin(["class_proportion", "mean"])]
+        yield Part("h3", "Against guessing")
+        yield _table(tables.comparisons(main, against_guessing, results.learners(run_id)))
+        yield Part("figcaption", tables.comparisons_caption(first))
     tested = main[(main["feature_set"] == ALL_FEATURES) & (main["verdict"] != "exploratory")]
     for _, model in tested.iterrows():
-        yield from _decision_model(results, model, timeline)
+        yield from _model(results, model, timeline)
+    differences = results.labelled("group_differences", run_id)
+    differences = differences[differences["outcome"] == outcome.name]
+    if len(differences):
+        yield Part("h3", f"Differences between groups, in {outcome.slope_words} per standard deviation")
+        yield _table(tables.group_differences(differences.nsmallest(10, ["p_adjusted", "p_value"])))
 
 
-def _decision_model(results: ResultsFile, model: pd.Series, timeline: Timeline) -> Iterator[Part]:
+def _model(results: ResultsFile, model: pd.Series, timeline: Timeline) -> Iterator[Part]:
     model_id = model["model_id"]
-    yield Part("h2", wording.model_title(model))
-    if model["verdict"] != "above_chance":
-        yield Part("note", wording.NOISE)
-    predictions = results.predictions(model_id)
-    yield _side_by_side(
-        performance.roc_curves(predictions),
-        performance.confusion_matrix(predictions["label"], predictions["predicted"]),
-    )
+    test_scores = results.of_model("test_scores", model_id)
+    figures = shown_outcome(model).fit_figures(model, results.predictions(model_id), test_scores, with_rows=False)
+    if not figures:
+        return
+    yield Part("h3", wording.model_title(model))
+    if model["verdict"] != "above_chance" and verdict_wording.has_predictions(model):
+        yield Part("note", verdict_wording.NOISE)
+    yield _side_by_side(*figures.values())
     features = results.importance(model["run_id"], model_id)
     if not features["share"].any():
         return
@@ -99,21 +111,17 @@ def _intervals(results: ResultsFile, run_id: int, timeline: Timeline) -> Iterato
         yield _figure(time_figures.interval_heatmap(rows, timeline))
 
 
-def _behaviour_tests(results: ResultsFile, run_id: int) -> Iterator[Part]:
+def _synchrony(results: ResultsFile, run_id: int) -> Iterator[Part]:
     synchrony = results.labelled("synchrony", run_id)
     if len(synchrony):
         yield Part("h2", "Pair features against pseudo-pairs")
         yield _table(tables.synchrony(synchrony.nsmallest(12, "p_value")))
-    differences = results.labelled("group_differences", run_id)
-    if len(differences):
-        yield Part("h2", "Differences between groups, in log-odds per standard deviation")
-        yield _table(tables.group_differences(differences.nsmallest(10, ["p_adjusted", "p_value"])))
 
 
 def _topics(results: ResultsFile, run_id: int, models: pd.DataFrame) -> Iterator[Part]:
     statistics = results.of_run("topic_statistics", run_id)
     if len(models) or len(statistics):
-        yield Part("h2", "Topics")
+        yield Part("h2", "Topics: the image network and human raters")
     if len(models):
         metrics = results.of_run("metrics", run_id)
         main = models[models["role"] == Role.MAIN].iloc[0]
@@ -139,8 +147,11 @@ def _figure(chart: Chart) -> Part:
     return Part("html", plotly.io.to_html(figure, CONFIG, include_plotlyjs=False, full_html=False, validate=False))
 
 
-def _side_by_side(*charts: Chart) -> Part:
-    figures = "".join(_figure(chart).content for chart in charts)
+def _side_by_side(*charts: Captioned) -> Part:
+    figures = "".join(
+        f"<div>{_figure(chart).content}<figcaption>{html.escape(caption)}</figcaption></div>"
+        for chart, caption in charts
+    )
     return Part("html", f'<div class="pair">{figures}</div>')
 
 

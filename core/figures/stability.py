@@ -10,8 +10,11 @@ from convolens.core.figures.style import Chart, chart
 MOST_FOLDS = 120
 
 
-def jaccard_heatmap(matrix: Array, names: list[str]) -> Chart:
-    """How alike every two folds are. Of very many folds, an evenly spread sample is shown."""
+def jaccard_heatmap(matrix: Array, held_out: list[str | None]) -> Chart:
+    """How alike every two folds are, named by the person `held_out` if there is one. Of very many, some are shown."""
+    by_person = not pd.isna(held_out).any()
+    names = [str(name if by_person else number) for number, name in enumerate(held_out)]
+    title = "Fold (the person held out)" if by_person else "Fold"
     shown = np.arange(0, len(names), len(names) // MOST_FOLDS + 1)
     matrix = matrix[np.ix_(shown, shown)]
     names = [names[fold] for fold in shown]
@@ -21,15 +24,15 @@ def jaccard_heatmap(matrix: Array, names: list[str]) -> Chart:
     )
     grid = style.heatmap(matrix.astype(np.float32), style.texts(names), style.texts(names), "Jaccard", zmax=1)
     axis = {"type": "category", "showgrid": False, "nticks": 20}
-    return chart(table, [grid], axis | {"title": "Fold (the person held out)"}, axis | {"autorange": "reversed"}, 520)
+    return chart(table, [grid], axis | {"title": title}, axis | {"autorange": "reversed"}, 520)
 
 
 def jaccard_distribution(real: Array, permuted: Array) -> Chart:
-    """How alike pairs of folds are, with the real labels and with permuted ones."""
+    """How alike pairs of folds are, with the real outcome and with permuted ones."""
     edges = np.linspace(0, 1, 26)
     table = pd.DataFrame({"from": edges[:-1], "to": edges[1:]})
     traces = []
-    for name, values, colour in (("permuted labels", permuted, style.GREY), ("real labels", real, style.ACCENT)):
+    for name, values, colour in (("permuted outcomes", permuted, style.GREY), ("real outcome", real, style.ACCENT)):
         if len(values):
             table[name] = np.histogram(values, edges)[0] / len(values)
             bars = {"x": (edges[:-1] + 0.02).tolist(), "y": table[name].tolist(), "name": name, "opacity": 0.7}

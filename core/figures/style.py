@@ -43,6 +43,12 @@ def texts(values: Iterable[object]) -> list[str]:
     return [text(value) for value in values]
 
 
+def row_names(rows: pd.DataFrame) -> list[str]:
+    """`A in C1` for each row, or the conversation alone where there is no participant."""
+    ids = zip(rows["participant"], rows["conversation"], strict=True)
+    return texts(conversation if pd.isna(person) else f"{person} in {conversation}" for person, conversation in ids)
+
+
 def modality_colour(name: str) -> str:
     """A user's own modality gets its colour from its name, so that it is the same in every figure."""
     return MODALITY_COLOURS.get(name) or OTHER_COLOURS[zlib.crc32(name.encode()) % len(OTHER_COLOURS)]

@@ -5,25 +5,31 @@ import pandas as pd
 
 from convolens.core.evaluation.spec import Role
 from convolens.core.figures import topic_wording
-from convolens.core.figures.wording import ROLES, VERDICTS, behaviour_labels, plain, role_label, set_name
+from convolens.core.figures.outcome_kinds import shown_outcome
+from convolens.core.figures.verdict_wording import has_headline, is_untestable, metric_name, verdict_label
+from convolens.core.figures.wording import METRICS as HEADLINE_METRICS
+from convolens.core.figures.wording import ROLES, behaviour_labels, plain, role_label, set_name
 from convolens.core.results.words import FORMAT_1_LEARNERS, Learners
 
-METRICS = {
-    "roc_auc": "ROC-AUC",
+METRICS = HEADLINE_METRICS | {
+    "r_squared": "R²",
+    "rmse": "RMSE",
+    "mae": "Mean absolute error",
     "weighted_f1": "Weighted F1",
     "macro_f1": "Macro F1",
     "balanced_accuracy": "Balanced accuracy",
     "mcc": "MCC",
     "accuracy": "Accuracy",
     "average_precision": "Average precision",
-    "roc_auc_within": "ROC-AUC within each decider",
+    "roc_auc_within": "ROC-AUC within each person",
     "roc_auc_raw": "ROC-AUC, base rate left in",
     "average_precision_raw": "Average precision, base rate left in",
 }
 P_COLUMNS = ("p", "Holm p", "Adjusted p")
 RIVALS = {
-    "class_proportion": "guessing at the yes-rate",
-    "majority": "the majority answer",
+    "class_proportion": "guessing at the training rates",
+    "majority": "always the most common",
+    "mean": "the training mean",
     "no_removal": ROLES["no_removal"],
 }
 STATISTICS = {
@@ -79,18 +85,24 @@ def _model_names(models: pd.DataFrame) -> pd.DataFrame:
 
 
 def performance(models: pd.DataFrame, metrics: pd.DataFrame) -> pd.DataFrame:
-    """A row per decision model and control. The refits of analyses on request are left to their own figures."""
+    """A row per model and control of one outcome. The refits of analyses on request are left to their own figures."""
     models = models[models["role"].isin([Role.MAIN, Role.NO_REMOVAL, Role.CONTROL])]
+    first = models.iloc[0]
     by_model = metrics.pivot(index="model_id", columns="metric", values="value")
     values = by_model.loc[models["model_id"]].set_axis(models.index)
+    headlines = models[["value", "low", "high", "chance"]].mask(models.apply(is_untestable, axis="columns"), axis=0)
     table = _model_names(models)
-    table["ROC-AUC"] = values["roc_auc"]
-    table["95% interval"] = interval_text(models)
-    table["Within decider"] = values.get("roc_auc_within")
-    for metric in ("weighted_f1", "macro_f1", "balanced_accuracy", "mcc"):
-        table[METRICS[metric]] = values[metric]
-    table["Verdict"] = models["verdict"].map(VERDICTS)
-    return table
+    table[metric_name(first)] = headlines["value"]
+    table["95% interval"] = interval_text(headlines)
+    if has_headline(first):
+        table["Chance"] = headlines["chance"]
+    elif "roc_auc_within" in values:
+        table["Within person"] = values["roc_auc_within"]
+    table["Verdict"] = models.apply(verdict_label, axis="columns")
+    for metric in shown_outcome(first).secondary_metrics:
+        if metric in values:
+            table[METRICS[metric]] = values[metric]
+    return table.dropna(axis="columns", how="all")
 
 
 def _metric_name(metric: str) -> str:
@@ -100,32 +112,51 @@ def _metric_name(metric: str) -> str:
     return f"{kind.capitalize()} of '{class_name}'"
 
 
-def all_metrics(metrics: pd.DataFrame) -> pd.DataFrame:
-    """A row per metric of one model."""
-    return pd.DataFrame(
+def all_metrics(model: pd.Series, metrics: pd.DataFrame) -> pd.DataFrame:
+    """A row per metric of one model. Its headline comes first, beside its chance level."""
+    if is_untestable(model):
+        metrics = metrics[metrics["metric"] != model["metric"]]
+    is_headline = metrics["metric"] == model["metric"]
+    table = pd.DataFrame(
         {
-            "Metric": metrics["metric"].map(_metric_name),
+            "Metric": metrics["metric"].map(_metric_name).mask(is_headline, metric_name(model)),
             "Value": metrics["value"],
             "95% interval": interval_text(metrics),
         }
     )
+    if has_headline(model):
+        table["Chance"] = np.where(is_headline, model["chance"], np.nan)
+        table["Use"] = np.where(is_headline, "headline", "secondary")
+    return pd.concat([table[is_headline], table[~is_headline]])
 
 
 def comparisons(models: pd.DataFrame, compared: pd.DataFrame, learners: Learners) -> pd.DataFrame:
-    """The rows of `compared` that are about these models."""
+    """The rows of `compared` that are about these models of one outcome. Only the paper's have p-values."""
     rows = compared.merge(
         models[["model_id", "decision_group", "feature_set", "learner_label", "role", "parameters"]], on="model_id"
     )
     rivals = RIVALS | {name: words.label for name, words in (FORMAT_1_LEARNERS | learners).items()}
     table = _model_names(rows)
     table["Against"] = [rivals.get(name) or f"{plain(name)} alone" for name in rows["against"]]
-    table["Weighted F1"] = rows["weighted_f1"]
+    for metric in rows["metric"].unique():
+        table[METRICS[metric]] = rows["value"]
     table["Other"] = rows["other"]
     table["Difference"] = rows["difference"]
     table["95% interval"] = interval_text(rows)
-    table["p"] = rows["p_value"]
-    table["Holm p"] = rows["p_adjusted"]
+    if rows["p_value"].notna().any():
+        table["p"] = rows["p_value"]
+        table["Holm p"] = rows["p_adjusted"]
     return table
+
+
+def comparisons_caption(model: pd.Series) -> str:
+    """What the `comparisons` of a run with this model can be used for."""
+    if has_headline(model):
+        return (
+            "These compare the saved held-out predictions. They are not adjusted for covariates and their intervals "
+            "ignore refitting, so they are no test."
+        )
+    return "The paper's comparisons. Blind guessing can beat these baselines, so they give no verdict."
 
 
 def topic_scale(models: pd.DataFrame, predictions: pd.DataFrame) -> tuple[str, float]:
@@ -215,10 +246,12 @@ def synchrony(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def group_differences(rows: pd.DataFrame) -> pd.DataFrame:
-    """Labelled rows of `group_differences`."""
+    """Labelled rows of `group_differences`, of one outcome."""
+    classes = {"Class": rows["class"]} if rows["class"].notna().any() else {}
     return pd.DataFrame(
         {
             "Behaviour": behaviour_labels(rows),
+            **classes,
             "Groups": rows["group_a"] + " vs " + rows["group_b"],
             "First": rows["effect_a"],
             "Second": rows["effect_b"],

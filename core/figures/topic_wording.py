@@ -15,27 +15,15 @@ def has_other_explanation(model: pd.Series) -> bool:
     """Whether this is an image model above chance that was not shown to beat every rival."""
     if not _is_image_model_above_chance(model):
         return False
-    return bool(_names(model, "controls_not_beaten") or not _names(model, "controls_beaten"))
-
-
-def covariate_names(model: pd.Series) -> list[str]:
-    """What an image model allowed for. Any other model has none."""
-    covariates = _names(model, "covariates") if model["analysis"] == "topics" else []
-    return ["missing data" if name == "missing" else name for name in covariates]
-
-
-def covariate_sentences(model: pd.Series) -> list[str]:
-    """A sentence if the model has `covariate_names`."""
-    names = covariate_names(model)
-    return [f"This allows for {_listed(names, 'and')}."] if names else []
+    return bool(listed_in(model, "controls_not_beaten") or not listed_in(model, "controls_beaten"))
 
 
 def reason_sentences(model: pd.Series) -> list[str]:
     """What lies behind an image model that is above chance. Any other model has none."""
     if not _is_image_model_above_chance(model):
         return []
-    beaten = _names(model, "controls_beaten")
-    not_beaten = _names(model, "controls_not_beaten")
+    beaten = listed_in(model, "controls_beaten")
+    not_beaten = listed_in(model, "controls_not_beaten")
     speech_is_known = "speech_timing" in beaten + not_beaten
     if not_beaten:
         rivals = [RIVALS[name] for name in not_beaten]
@@ -71,5 +59,6 @@ def _is_image_model_above_chance(model: pd.Series) -> bool:
     return model["analysis"] == "topics" and model["verdict"] == "above_chance"
 
 
-def _names(model: pd.Series, column: str) -> list[str]:
+def listed_in(model: pd.Series, column: str) -> list[str]:
+    """The names in a column of lists, which can be NULL."""
     return list(model[column]) if pd.api.types.is_list_like(model[column]) else []

@@ -1,4 +1,4 @@
-"""Plain words for features, intervals, models and verdicts.
+"""Plain words for features, intervals and models.
 
 Wherever a function takes a `model`, it is a row of `ResultsFile.models`.
 """
@@ -13,7 +13,6 @@ from convolens.core.errors import counted
 from convolens.core.evaluation.spec import ALL_FEATURES, Parameters, Role
 from convolens.core.explanation.adjacent import AdjacentSummary
 from convolens.core.features.glossary import builtin_entry
-from convolens.core.figures import topic_wording
 from convolens.core.figures.timeline import Minutes, Timeline
 
 SIDES = {"self": "Own", "partner": "Partner's", "pair": "Pair's", "everyone": "Everyone's", "spread": "Spread in"}
@@ -30,17 +29,16 @@ CONTROLS = {
 }
 MISSING_VALUES = {"median": "missing values filled with the median", "complete_cases": "complete cases only"}
 ROLES = {"main": "main model", "no_removal": "no feature removal"}
-VERDICTS = {
-    "above_chance": "Above chance",
-    "not_distinguishable": "Not distinguishable from chance",
-    "exploratory": "Exploratory",
-}
-NOISE = "This model is not distinguishable from chance, so its importances may be noise."
 
 
 def plain(name: str) -> str:
     """A name from the tables, with spaces for its underscores."""
     return name.replace("_", " ")
+
+
+def capitalised(words: str) -> str:
+    """Unlike `str.capitalize`, this leaves a name further on as it is."""
+    return words[:1].upper() + words[1:]
 
 
 def joined(words: Iterable[object]) -> str:
@@ -128,40 +126,22 @@ def role_labels(models: pd.DataFrame) -> list[str]:
     return list(map(role_label, models["role"], models["parameters"]))
 
 
+def subject_title(model: pd.Series) -> str:
+    """What a model predicts, and for whom: `Group female`, or `Outcome liking, group female`."""
+    if model["analysis"] == "topics":
+        return "Topics"
+    group = model["decision_group"]
+    if model["analysis"] == "decisions" and not model["settings"].get("outcomes"):
+        return f"Group {group}"
+    return f"Outcome {model['outcome']}" + ("" if group == "all" else f", group {group}")
+
+
 def model_title(model: pd.Series) -> str:
     """`Group female, Random Forest on visual`."""
-    if model["analysis"] == "topics":
-        return f"Topics, {model['learner_label']}"
-    subjects = [] if model["outcome"] == "decision" else [f"Outcome {model['outcome']}"]
-    if not subjects or model["decision_group"] != "all":
-        subjects.append(f"{'group' if subjects else 'Group'} {model['decision_group']}")
-    title = ", ".join([*subjects, model["learner_label"]])
-    if model["feature_set"] != ALL_FEATURES:
+    title = f"{subject_title(model)}, {model['learner_label']}"
+    if model["analysis"] != "topics" and model["feature_set"] != ALL_FEATURES:
         title += f" on {plain(model['feature_set'])}"
     return title
-
-
-def control_predicts(model: pd.Series) -> bool:
-    """Whether duration and missing data alone were tested, and predict the model's outcome."""
-    return bool(pd.notna(model["control_predicts"]) and model["control_predicts"])
-
-
-def verdict_sentence(model: pd.Series) -> str:
-    """The verdict, with the headline and p-values behind it."""
-    clauses = [f"{METRICS[model['metric']]} {model['value']:z.2f} ({model['low']:z.2f} to {model['high']:z.2f})"]
-    if pd.notna(model["chance"]):
-        clauses[0] += f", where chance is {model['chance']:z.2f}"
-    if pd.notna(model["p_value"]):
-        clauses.append(f"permutation p = {model['p_value']:.3f}")
-    if pd.notna(model["p_adjusted"]):
-        clauses[-1] += f", Holm-adjusted {model['p_adjusted']:.3f}"
-    if pd.notna(model["pipeline_p"]):
-        clauses.append(f"whole pipeline p = {model['pipeline_p']:.3f}")
-    sentence = f"{VERDICTS[model['verdict']]}. {'; '.join(clauses)}."
-    sentence = " ".join([sentence, *topic_wording.covariate_sentences(model), *topic_wording.reason_sentences(model)])
-    if control_predicts(model):
-        sentence += " Duration and missing data alone predict this outcome, so behaviour may not be the reason."
-    return sentence
 
 
 def importance_sentence(features: pd.DataFrame, timeline: Timeline) -> str:
@@ -186,7 +166,7 @@ def top_features_caption(features: pd.DataFrame) -> str:
     """What the whiskers and the dashed line of `top_features` mean."""
     caption = "Whiskers are 95% intervals over folds."
     if features["chance_high"].notna().any():
-        caption += " With permuted labels, the top feature stays left of the dashed line 95% of the time."
+        caption += " With permuted outcomes, the top feature stays left of the dashed line 95% of the time."
     return caption
 
 
@@ -205,7 +185,7 @@ def stability_sentence(real: Array, permuted: Array, top: int, level: str) -> st
     if not len(real):
         return "The folds relied on no feature, so there is nothing to compare."
     things = counted(top, level, "modalities" if level == "modality" else None)
-    chance = f", against {permuted.mean():.2f} with permuted labels" if len(permuted) else ""
+    chance = f", against {permuted.mean():.2f} with permuted outcomes" if len(permuted) else ""
     return (
         f"Two folds' top {things} overlap with a mean Jaccard similarity of {real.mean():.2f} (median "
         f"{np.median(real):.2f}){chance}."

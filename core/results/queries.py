@@ -11,6 +11,8 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 
 from convolens.core.arrays import Array
+from convolens.core.features.conversation_level import EVERYONE, SPREAD, conversation_level
+from convolens.core.features.table import FeatureTable
 from convolens.core.results.file import reading
 from convolens.core.results.words import Learners, LearnerWords, complete_glossary, with_labels
 
@@ -54,19 +56,36 @@ class ResultsFile:
         return self._query(f"SELECT * EXCLUDE (model_id) FROM {table} WHERE model_id = ?", model_id)
 
     def models(self, run_id: int) -> pd.DataFrame:
-        """A run's models with their `learner_label`, their headline `value` from `low` to `high`, and `parameters`."""
+        """A run's models, with their headline `value` from `low` to `high`.
+
+        Each also has its `learner_label`, and its `parameters` and the run's `settings` decoded.
+        """
         with reading(self.path) as connection:
             learners = _learners(connection, run_id)
+            settings = _frame(connection, "SELECT settings FROM runs WHERE run_id = ?", run_id)["settings"]
             models = _frame(
                 connection,
-                """SELECT models.*, value, low, high, CASE metric WHEN 'roc_auc' THEN value END AS roc_auc
-                   FROM models LEFT JOIN metrics USING (model_id, metric)
+                """SELECT models.*, value, low, high FROM models LEFT JOIN metrics USING (model_id, metric)
                    WHERE run_id = ? ORDER BY model_id""",
                 run_id,
             )
         models["parameters"] = models["parameters"].fillna("{}").map(json.loads)
         models["learner_label"] = models["learner"].map(lambda name: learners[name].label)
+        models["settings"] = list(map(json.loads, settings)) * len(models)
         return models
+
+    def observations(self, run_id: int) -> pd.DataFrame:
+        """Every observed outcome, with its `level`. A run of format 1 has them only among its recordings."""
+        observations = self.of_run("observations", run_id)
+        if observations.empty:
+            observations = self._query(
+                """SELECT 'decision' AS outcome, 'yes_no' AS kind, conversation, participant, decision AS label
+                   FROM recordings WHERE run_id = $1 AND decision IS NOT NULL
+                   UNION SELECT 'topic', 'classes', conversation, NULL, topic
+                   FROM recordings WHERE run_id = $1 AND topic IS NOT NULL ORDER BY ALL""",
+                run_id,
+            )
+        return observations.assign(level=np.where(observations["participant"].isna(), "conversation", "person"))
 
     def learners(self, run_id: int) -> Learners:
         """The words for each learner."""
@@ -119,32 +138,19 @@ class ResultsFile:
         model_id = int(model_id)
         in_model = sorted(positions)
         with reading(self.path) as connection:
-            feature_table, in_table = connection.execute(
-                f"""SELECT any_value(feature_table), list(stored.position ORDER BY used.position)
-                    FROM importance used JOIN models USING (model_id) JOIN runs USING (run_id)
-                    JOIN feature_columns stored USING (feature_table, modality, side, name)
-                    WHERE model_id = ? AND used.position IN {_sql_list(in_model)}
-                        AND used.interval_index IS NOT DISTINCT FROM stored.interval_index""",
-                [model_id],
-            ).fetchall()[0]
             sample = _frame(
                 connection,
-                """SELECT conversation, participant, shap_rows.place AS shap_place, feature_rows.place AS value_place
-                   FROM shap_rows JOIN feature_rows USING (conversation, participant)
-                   WHERE model_id = ? AND feature_table = ? ORDER BY hash(conversation, participant) LIMIT ?""",
+                """SELECT conversation, participant, place FROM shap_rows WHERE model_id = ?
+                   ORDER BY hash(conversation, participant) LIMIT ?""",
                 model_id,
-                feature_table,
                 MOST_POINTS,
             )
-            value_sql = f"SELECT position, cells FROM {_feature_lists(in_table)} WHERE feature_table = ?"
-            values = _matrix(connection.execute(value_sql, [feature_table]), in_table)
+            values = _values_in_model(connection, model_id, in_model, sample)
             shap_sql = f"SELECT position, shap FROM shap_lists WHERE model_id = ? AND position IN {_sql_list(in_model)}"
             shap = _matrix(connection.execute(shap_sql, [model_id]), in_model)
         effects = sample.loc[np.tile(sample.index, len(in_model)), ["conversation", "participant"]]
         return effects.reset_index(drop=True).assign(
-            position=np.repeat(in_model, len(sample)),
-            value=values[:, sample["value_place"]].ravel(),
-            shap=shap[:, sample["shap_place"]].ravel(),
+            position=np.repeat(in_model, len(sample)), value=values.ravel(), shap=shap[:, sample["place"]].ravel()
         )
 
     def conversation_features(self, run_id: int, conversation: str, positions: tuple[int, ...]) -> pd.DataFrame:
@@ -159,19 +165,23 @@ class ResultsFile:
         )
 
     def explanation(self, model_id: int, conversation: str, participant: str) -> pd.DataFrame:
-        """One decision, or no row if it was not predicted. `shap` is in the order of the model's `importance`."""
+        """The prediction for this person, or for the whole conversation, or no row if there is none.
+
+        `shap` is in the order of the model's `importance`.
+        """
         with reading(self.path) as connection:
-            decision = _frame(
+            prediction = _frame(
                 connection,
-                """FROM predictions JOIN shap_rows USING (model_id, fold, conversation, participant)
-                   WHERE model_id = ? AND conversation = ? AND participant = ?""",
+                """SELECT predictions.*, place FROM predictions JOIN shap_rows USING (model_id, fold, conversation)
+                   WHERE model_id = ? AND conversation = ? AND coalesce(predictions.participant = ?, true)
+                       AND predictions.participant IS NOT DISTINCT FROM shap_rows.participant""",
                 model_id,
                 conversation,
                 participant,
             )
             sql = "SELECT shap[? + 1] AS shap FROM shap_lists WHERE model_id = ? ORDER BY position"
-            shap = [_frame(connection, sql, place, model_id)["shap"].to_numpy() for place in decision["place"]]
-        return decision.assign(shap=shap)
+            shap = [_frame(connection, sql, place, model_id)["shap"].to_numpy() for place in prediction["place"]]
+        return prediction.assign(shap=shap)
 
     def traces(self, run_id: int, conversation: str) -> pd.DataFrame:
         """A row per person, with their action units over time."""
@@ -231,6 +241,38 @@ def _learners(connection: DuckDBPyConnection, run_id: int) -> Learners:
     sql = "SELECT learner, label, has_verdict, methods FROM learners WHERE run_id = ?"
     rows = connection.execute(sql, [int(run_id)]).fetchall()
     return Learners({name: LearnerWords(label, has_verdict, methods) for name, label, has_verdict, methods in rows})
+
+
+def _values_in_model(
+    connection: DuckDBPyConnection, model_id: int, positions: Sequence[int], rows: pd.DataFrame
+) -> Array:
+    """Feature x row: what a model saw at these ascending positions. A conversation's are derived from its people's."""
+    used = _frame(
+        connection,
+        f"""SELECT feature_table, level, used.side, stored.position, stored.side AS stored_side
+            FROM importance used JOIN models USING (model_id) JOIN runs USING (run_id)
+            JOIN feature_columns stored USING (feature_table, modality, name)
+            WHERE model_id = ? AND used.position IN {_sql_list(positions)}
+                AND used.interval_index IS NOT DISTINCT FROM stored.interval_index
+                AND stored.side = CASE WHEN used.side IN (?, ?) THEN 'self' ELSE used.side END
+            ORDER BY used.position""",
+        model_id,
+        EVERYONE,
+        SPREAD,
+    )
+    feature_table = used["feature_table"].iloc[0]
+    people = _frame(connection, "FROM feature_rows WHERE feature_table = ? ORDER BY place", feature_table)
+    stored = used[["position", "stored_side"]].drop_duplicates().rename(columns={"stored_side": "side"})
+    sql = f"SELECT position, cells FROM {_feature_lists(stored['position'].tolist())} WHERE feature_table = ?"
+    values = _matrix(connection.execute(sql, [feature_table]), stored["position"].tolist())
+    table = FeatureTable(stored.reset_index(drop=True), values.T)
+    ids = ["conversation", "participant"]
+    if used["level"].iloc[0] == "conversation":
+        table = conversation_level(table, people["conversation"])
+        ids = ["conversation"]
+    places = rows[ids].merge(people.drop_duplicates(ids), how="left")["place"]
+    columns = used[["position", "side"]].merge(table.columns.reset_index(), how="left")["index"]
+    return table.values[np.ix_(places, columns)].T
 
 
 def _sql_list(positions: Sequence[int]) -> str:

@@ -8,8 +8,8 @@ import streamlit as st
 
 from convolens.core.figures.style import Chart
 from convolens.core.figures.tables import P_COLUMNS, as_html
-from convolens.core.figures.topic_wording import has_other_explanation
-from convolens.core.figures.wording import NOISE, control_predicts, model_title, verdict_sentence
+from convolens.core.figures.verdict_wording import NOISE, is_in_doubt, verdict_sentence
+from convolens.core.figures.wording import model_title
 from convolens.core.results.export import csv_bytes
 from convolens.pages.shared.text import literal
 
@@ -97,7 +97,7 @@ def _footer(table: pd.DataFrame, name: str, caption: str) -> None:
 def show_verdict(model: pd.Series) -> None:
     """In a box whose colour says how far the model can be trusted."""
     text = f"**{literal(model_title(model))}.** {literal(verdict_sentence(model))}"
-    if control_predicts(model) or has_other_explanation(model):
+    if is_in_doubt(model):
         st.warning(text)
     elif model["verdict"] == "above_chance":
         st.success(text)

@@ -55,7 +55,7 @@ def open_page(title: str) -> View:
         except InputError as error:
             problem = error
         with panel:
-            rerun_panel(source, view.run["preset"] if view else None)
+            rerun_panel(source, view)
     _title(title, view)
     if problem:
         st.error(literal(problem))
@@ -83,11 +83,18 @@ def _filters(source: Source) -> View:
     run = _choose_run(source.ask(ResultsFile.runs))
     run_id = int(run["run_id"])
     models = source.ask(ResultsFile.models, run_id)
-    models = models[(models["outcome"] == "decision") & (models["role"] == Role.MAIN)]
+    models = models[(models["analysis"] != "topics") & (models["role"] == Role.MAIN)]
 
-    all_groups = source.ask(ResultsFile.of_run, "recordings", run_id)["decision_group"].dropna().unique()
-    modelled_first = list(dict.fromkeys([*models["decision_group"], *sorted(all_groups)]))
-    group = controls.choose("Decision group", "group", modelled_first)
+    outcomes = list(
+        dict.fromkeys([*models["outcome"], *source.ask(ResultsFile.observations, run_id)["outcome"].unique()])
+    )
+    outcome = controls.choose("Outcome", "outcome", outcomes) if outcomes else None
+
+    models = models[models["outcome"] == outcome]
+    groups = list(models["decision_group"])
+    if not (models["level"] == "conversation").any():  # A conversation's outcome is not split by its people's groups.
+        groups += sorted(source.ask(ResultsFile.of_run, "recordings", run_id)["decision_group"].dropna().unique())
+    group = controls.choose("Group", "group", list(dict.fromkeys(groups)))
 
     models = models[models["decision_group"] == group]
     feature_set = None
@@ -100,7 +107,7 @@ def _filters(source: Source) -> View:
     features = source.ask(ResultsFile.feature_columns, run_id)
     modality = controls.choose("Modality", "modality", ["all", *features["modality"].unique()], plain)
     intervals = _choose_intervals(features["interval_index"].dropna(), Timeline.from_settings(run["settings"]))
-    return View(source, run, group, feature_set, learner, modality, intervals)
+    return View(source, run, outcome, group, feature_set, learner, modality, intervals)
 
 
 def _choose_run(runs: pd.DataFrame) -> pd.Series:

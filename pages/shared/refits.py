@@ -3,6 +3,7 @@
 import pandas as pd
 
 from convolens.core.evaluation.spec import Role
+from convolens.core.figures.verdict_wording import metric_name
 from convolens.pages.shared.output import stop
 from convolens.pages.shared.view import View
 
@@ -15,8 +16,12 @@ def not_run(analysis: str) -> str:
 
 
 def main_and_refits(view: View, role: Role, analysis: str) -> pd.DataFrame:
-    """The chosen model and its refits in this role, with the AUC as `value`. Without any, the page ends."""
+    """The chosen model and its refits in this role. Without any, the page ends."""
     models = view.models_in_group(view.model()["decision_group"])
     if not (models["role"] == role).any():
         stop(not_run(analysis))
-    return models[models["role"].isin([Role.MAIN, role])].rename(columns={"roc_auc": "value"})
+    return models[models["role"].isin([Role.MAIN, role])]
+
+
+def headline_axis(model: pd.Series) -> str:
+    return f"{metric_name(model)}, with 95% interval"

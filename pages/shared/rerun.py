@@ -13,16 +13,22 @@ from convolens.core.study.settings_file import load_settings
 from convolens.pages.shared.estimate import show_estimate, stop_estimate
 from convolens.pages.shared.source import Source, reruns_allowed
 from convolens.pages.shared.text import literal
+from convolens.pages.shared.view import View
 from convolens.pipelines.runtime import jobs
+from convolens.pipelines.runtime.request import STEPS
 from convolens.pipelines.runtime.run_state import RunState, log_file, read_log
 
 PRESETS = {
-    "quick": "One forest per group.",
+    "quick": "The models that get a verdict.",
     "standard": "Every model and control.",
     "paper": "The papers' protocols; can take hours.",
 }
+STEPS_HELP = """
+- **decisions:** the models of every outcome but the topic
+- **verdicts:** the tests and headlines, without predictions or importances
+"""
 ANALYSES_HELP = """
-- **permutation:** the whole pipeline on permuted labels, with chance bands for importance
+- **permutation:** the whole pipeline on permuted outcomes, with chance bands for importance
 - **seeds:** the pipeline with other seeds
 - **minutes:** each interval alone, left out, and the first intervals only
 - **sensitivity:** other interval lengths, thresholds and handling of missing values
@@ -30,16 +36,16 @@ ANALYSES_HELP = """
 """
 
 
-def rerun_panel(source: Source, preset: str | None) -> None:
-    """`preset` is that of the run on show, if there is one."""
+def rerun_panel(source: Source, view: View | None) -> None:
+    """`view` has the run on show, if there is one."""
     if not reruns_allowed():
         st.caption("Reruns are off while the server is open to other machines.")
     elif source.folder is None:
         st.caption("Reruns need the study folder.")
     else:
         is_running = _is_running(RunState.read(source.folder))
-        if st.button("Rerun the analysis" if preset else "Run the analysis", disabled=is_running, width="stretch"):
-            _form(source.folder, preset)
+        if st.button("Rerun the analysis" if view else "Run the analysis", disabled=is_running, width="stretch"):
+            _form(source.folder, view)
         _progress(source, source.folder, source.stamp(), is_running)
 
 
@@ -59,25 +65,28 @@ def _is_running(state: RunState | None) -> bool:
 
 
 @st.dialog("Run the analysis", on_dismiss=stop_estimate)
-def _form(folder: StudyFolder, preset: str | None) -> None:
+def _form(folder: StudyFolder, view: View | None) -> None:
     saved = Settings()
     with suppress(InputError):  # The estimate reports it.
         saved = load_settings(folder.settings)
-    flags = _ask_for_flags(saved, preset or saved.preset)
+    observed = view.observations["outcome"].unique() if view else []
+    outcomes = list(dict.fromkeys([*observed, *saved.outcomes]))
+    flags = _ask_for_flags(saved, view.run["preset"] if view else saved.preset, outcomes)
     show_estimate(folder, flags)
     if st.button("Start", type="primary"):
         stop_estimate()
         launch(folder, "run", flags)
 
 
-def _ask_for_flags(saved: Settings, preset: str) -> list[str]:
+def _ask_for_flags(saved: Settings, preset: str, outcomes: list[str]) -> list[str]:
     """The form's fields, as options of the command line wherever they differ from the study's settings."""
     presets = list(PRESETS)
     preset = st.radio("Preset", presets, presets.index(preset), captions=list(PRESETS.values()))
     interval_flags = _ask_for_intervals(saved.intervals)
     left, right = st.columns(2)
     seed = left.number_input("Seed", min_value=0, max_value=2**32 - 1, value=saved.seed)
-    step = right.selectbox("Steps", ["all", "features", "decisions", "topics"])
+    step = right.selectbox("Steps", ["all", *STEPS], help=STEPS_HELP)
+    narrowed_to = st.multiselect("Outcomes", outcomes, placeholder="all") if len(outcomes) > 1 else []
     analyses = st.pills(
         "Extra analyses", ANALYSES, selection_mode="multi", default=saved.analyses.run, help=ANALYSES_HELP
     )
@@ -87,6 +96,7 @@ def _ask_for_flags(saved: Settings, preset: str) -> list[str]:
         flags.append(f"--set=seed={seed}")
     if step != "all":
         flags.append(f"--only={step}")
+    flags += [f"--outcome={name}" for name in narrowed_to]
     if analyses != saved.analyses.run:
         flags.append(f"--set=analyses.run={json.dumps(analyses)}")
     return flags

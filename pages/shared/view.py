@@ -1,14 +1,18 @@
 """The run and the model that the sidebar selects, and their rows in the results file."""
 
+import re
 from dataclasses import dataclass
 
 import pandas as pd
 
 from convolens.core.evaluation.spec import Role
 from convolens.core.figures.timeline import Timeline
+from convolens.core.figures.verdict_wording import has_predictions
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared.output import stop
 from convolens.pages.shared.source import Source
+
+ONLY_VERDICTS = "This run has only the verdicts. Run all steps to get predictions and importances."
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class View:
 
     source: Source
     run: pd.Series
+    outcome: str | None
     group: str | None
     feature_set: str | None
     learner: str | None
@@ -60,13 +65,23 @@ class View:
     def predictions(self, model: pd.Series) -> pd.DataFrame:
         return self.source.ask(ResultsFile.predictions, int(model["model_id"]))
 
-    def models_of(self, outcome: str) -> pd.DataFrame:
+    @property
+    def observations(self) -> pd.DataFrame:
+        return self.source.ask(ResultsFile.observations, self.run_id)
+
+    @property
+    def outcome_models(self) -> pd.DataFrame:
+        """The per-interval models of the chosen outcome."""
         models = self.models
-        return models[models["outcome"] == outcome]
+        return models[(models["outcome"] == self.outcome) & (models["analysis"] != "topics")]
+
+    def file_name(self, name: str) -> str:
+        """For a download that is about the chosen outcome, such as `liking-roc`."""
+        return "-".join([*re.findall(r"\w+", str(self.outcome)[:60]), name])
 
     def models_in_group(self, group: str | None) -> pd.DataFrame:
-        """This group's decision models with the chosen feature set and learner, in every role."""
-        models = self.models_of("decision")
+        """This group's models of the chosen outcome, feature set and learner, in every role."""
+        models = self.outcome_models
         is_chosen = (models["feature_set"] == self.feature_set) & (models["learner"] == self.learner)
         return models[is_chosen & (models["decision_group"] == group)]
 
@@ -81,8 +96,16 @@ class View:
         model = self.find_model(self.group)
         if model is None:
             stop(
-                "This run has no decision model for this group. The Data quality page says what was left out, and why."
+                "This run has no per-interval model of this outcome and group. The Data quality page says what was "
+                "left out, and why."
             )
+        return model
+
+    def explained_model(self) -> pd.Series:
+        """The same, for a page that needs its predictions or importances."""
+        model = self.model()
+        if not has_predictions(model):
+            stop(ONLY_VERDICTS)
         return model
 
     def in_modality(self, table: pd.DataFrame) -> pd.DataFrame:

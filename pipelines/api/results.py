@@ -56,16 +56,19 @@ class Results:
         group: str | None = None,
         learner: str | None = None,
         feature_set: str | None = None,
+        class_name: str | None = None,
     ) -> "Figure":
         """Draw one of the run's main figures.
 
         Parameters
         ----------
         name : str
-            "importance", "modalities", "top_features", "direction", "stability", "roc", "confusion", "chance" or
-            "coverage".
+            "importance", "modalities", "top_features", "direction", "stability", "chance" or "coverage"; for yes/no and
+            classes "roc" or "confusion"; for a number "estimates".
         outcome, group, learner, feature_set : str, optional
             Which model to show. By default it is the first, and the figure's title names it.
+        class_name : str, optional
+            For "direction" of an outcome with classes: whose SHAP values to show. By default the first's.
 
         Returns
         -------
@@ -75,7 +78,7 @@ class Results:
 
         choices = {"outcome": outcome, "decision_group": group, "learner": learner, "feature_set": feature_set}
         chosen = {column: str(value) for column, value in choices.items() if value is not None}
-        return named_figure(name, Selection(ResultsFile(self.path), self.run_id, chosen))
+        return named_figure(name, Selection(ResultsFile(self.path), self.run_id, chosen, class_name))
 
     def report(self, output: PathLike | None = None) -> Path:
         """Write the main figures, tables and methods as one offline HTML file.

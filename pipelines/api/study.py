@@ -35,12 +35,12 @@ class Study:
     def folder(self) -> Path:
         return self.request.root
 
-    def check(self, only: str | None = None, analyses: Names = ()) -> CheckResult:
+    def check(self, only: str | None = None, analyses: Names = (), outcomes: Names = ()) -> CheckResult:
         """Read every input, without computing anything slow.
 
         Parameters
         ----------
-        only, analyses
+        only, analyses, outcomes
             As for `run`, whose plan and time the result describes.
 
         Returns
@@ -49,8 +49,9 @@ class Study:
             What was understood, and every problem. Print it, or use its fields, which are those of
             `convolens check --json`. Problems are not raised.
         """
+        request = replace(self._narrowed(only, analyses), wanted={"outcome": _as_list(outcomes)})
         with as_input_errors():
-            return check.check(self._narrowed(only, analyses), Reporter(self.display))
+            return check.check(request, Reporter(self.display))
 
     def features(self) -> pd.DataFrame:
         """Compute the features, without adding a run to the results.

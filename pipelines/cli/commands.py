@@ -44,6 +44,7 @@ Changes = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting for this run. Repeatable.")
 ]
 Only = Annotated[Step | None, typer.Option(case_sensitive=False, help="One step, and those that it needs.")]
+Outcomes = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these outcomes.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all. Results do not depend on it.")]
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free port from 8501.")]
 
@@ -124,6 +125,7 @@ def check(
     study: StudyPath,
     preset: Preset = None,
     only: Only = None,
+    outcome: Outcomes = None,
     analysis: Analysis = None,
     changes: Changes = None,
     jobs: Jobs = None,
@@ -131,7 +133,7 @@ def check(
 ) -> None:
     """Show what was understood, every problem in the inputs, what a run would do and how long it would take."""
     opened = _study(study, preset, changes, jobs, to_stderr=as_json)
-    result = opened.check(only, analysis or ())
+    result = opened.check(only, analysis or (), outcome or ())
     if as_json:
         print(json.dumps(result.model_dump(mode="json"), indent=1))
     else:
@@ -146,9 +148,9 @@ def run(
     study: StudyPath,
     preset: Preset = None,
     only: Only = None,
-    outcome: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these outcomes.")] = None,
+    outcome: Outcomes = None,
     feature_set: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these feature sets.")] = None,
-    group: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these decision groups.")] = None,
+    group: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these groups.")] = None,
     learner: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these learners.")] = None,
     analysis: Analysis = None,
     changes: Changes = None,

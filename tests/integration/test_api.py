@@ -61,7 +61,7 @@ def test_dataframes_give_the_numbers_of_a_folder_and_leave_nothing_behind(folder
     assert len(convolens.open_results(saved).table("predictions")) == len(results.table("predictions"))
 
 
-@pytest.mark.parametrize("name", sorted(set(FIGURES) - {"coverage"}))
+@pytest.mark.parametrize("name", sorted(set(FIGURES) - {"coverage", "estimates"}))
 def test_each_figure_names_its_model(results, name):
     assert results.plot(name).layout.title.text == "Group all, Random Forest"
 

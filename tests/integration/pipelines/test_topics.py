@@ -9,8 +9,8 @@ from convolens.core.evaluation.topics import head
 from convolens.core.evaluation.topics.splits import TopicSplitter
 from convolens.core.features.gadf import network
 from convolens.core.features.gadf.field import field_vectors
-from convolens.core.figures.performance import topic_roc_curves
-from convolens.core.figures.wording import verdict_sentence
+from convolens.core.figures.performance import model_roc_curves
+from convolens.core.figures.verdict_wording import verdict_sentence
 from convolens.core.pretrained import Pretrained
 from convolens.core.results.queries import ResultsFile
 from convolens.core.simulation.topics import UNITS, TopicCorpus
@@ -85,11 +85,11 @@ def test_dynamics_beat_every_rival_and_the_headline_is_what_was_tested(topic_stu
     assert "facial dynamics" in verdict_sentence(main)
     assert models.loc[["speech_timing", "shuffled", "levels"], "permutations"].min() >= 39
     compared = results.of_model("comparisons", int(main["model_id"])).set_index("against")
-    assert compared["other"].to_dict() == models.loc[["speech_timing", "shuffled", "levels"], "roc_auc"].to_dict()
+    assert compared["other"].to_dict() == models.loc[["speech_timing", "shuffled", "levels"], "value"].to_dict()
 
     test_scores = results.of_model("test_scores", int(main["model_id"]))
-    (curve,) = topic_roc_curves(results.predictions(int(main["model_id"])), test_scores).figure.data
-    assert [main["test_value"], np.trapezoid(curve.y, curve.x)] == pytest.approx([main["roc_auc"]] * 2, abs=0.002)
+    (curve,) = model_roc_curves(results.predictions(int(main["model_id"])), test_scores).figure.data
+    assert [main["test_value"], np.trapezoid(curve.y, curve.x)] == pytest.approx([main["value"]] * 2, abs=0.002)
     assert main["chance"] == pytest.approx(results.of_model("permutations", int(main["model_id"]))["value"].mean())
     untested = models[models["p_value"] > 0.05]
     assert (untested["low"] <= untested["chance"]).all()

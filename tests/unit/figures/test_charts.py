@@ -72,7 +72,7 @@ def test_each_top_feature_stands_in_the_row_of_its_label():
 
 
 def test_the_beeswarm_puts_high_values_where_their_shap_is_and_hides_no_dot():
-    shapes = drawn(importance.beeswarm(IMPORTANCE.loc[[1, 3]], EFFECTS, Minutes(60))).layout.shapes
+    shapes = drawn(importance.beeswarm(IMPORTANCE.loc[[1, 3]], EFFECTS, Minutes(60), "estimate")).layout.shapes
     dots = {
         shape.line.color: [
             ((float(left) + float(right)) / 2, float(y))
@@ -85,8 +85,8 @@ def test_the_beeswarm_puts_high_values_where_their_shap_is_and_hides_no_dot():
 
 
 def test_the_waterfall_leads_from_the_base_value_to_the_prediction():
-    decision = pd.Series({"shap": [0.1, -0.3, 0.02, 0.01], "base_value": 0.5, "probability": 0.33})
-    figure = drawn(importance.waterfall(IMPORTANCE, decision, Minutes(60), count=2))
+    decision = pd.Series({"shap": [0.1, -0.3, 0.02, 0.01], "base_value": 0.5})
+    figure = drawn(importance.waterfall(IMPORTANCE, decision, 0.33, "probability of a yes", Minutes(60), count=2))
     assert figure.data[0].x == pytest.approx([-0.3, 0.1, 0.03])
     assert figure.data[0].base == pytest.approx([0.5, 0.2, 0.3])
     assert figure.layout.yaxis.ticktext[-1] == "2 other features"
