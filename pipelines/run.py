@@ -82,7 +82,7 @@ def _compute(request: Request, workers: Workers) -> Run:
     trace_key, trace_rows = trace_tables(read_traces(data, workers), data.action_units)
     rows.add(trace_rows)
 
-    plan = RunPlan.planned(request, data, dataset)
+    plan = draft.work if dataset is draft.outline else RunPlan.planned(request, data, dataset)
     for line in plan.note_lines():
         workers.say(line)
     _add_what_was_left_out(rows, inputs, plan)

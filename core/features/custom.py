@@ -165,10 +165,10 @@ def _feature_names(table: Table, settings: Settings, problems: Problems) -> dict
 
 def _holds_text(cells: pd.Series) -> bool:
     """A column of numbers with a few slips or with units is not text: its faults are reported."""
-    filled = cells[cells != ""]
-    sample = filled.iloc[:: len(filled) // CELLS_SAMPLED + 1].map(normalize_text)
-    sample = sample[~sample.isin(MISSING)]
-    return len(sample) > 0 and sample.str.fullmatch(MEANT_AS_NUMBER).mean() < 0.5
+    filled = [cell for cell in cells.tolist() if cell]
+    sample = [normalize_text(cell) for cell in filled[:: len(filled) // CELLS_SAMPLED + 1]]
+    is_number = [re.fullmatch(MEANT_AS_NUMBER, cell) is not None for cell in sample if cell not in MISSING]
+    return sum(is_number) < len(is_number) / 2
 
 
 def _values(table: Table, key: str, settings: Settings) -> Array:

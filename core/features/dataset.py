@@ -24,10 +24,12 @@ class FeatureDataset:
         return int(self.features.columns["interval_index"].max()) + 1
 
     def with_features(self, tables: Sequence[FeatureTable]) -> "FeatureDataset":
-        return replace(self, features=combine([self.features, *tables]))
+        return replace(self, features=combine([self.features, *tables])) if tables else self
 
     def with_placeholders(self, keys: Sequence[FeatureKey], indices: Sequence[int]) -> "FeatureDataset":
         """With columns of zeros for these features in these intervals."""
+        if not keys:
+            return self
         rows = len(self.features.values)
         width = len(indices) * len(keys)
         require_room(rows, len(self.features.columns) + width)

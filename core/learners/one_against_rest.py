@@ -118,5 +118,5 @@ class OneAgainstRest(Learner):
 
 
 def _normalised(probabilities: Array) -> Array:
-    positive = probabilities + SMALLEST_PROBABILITY
+    positive = probabilities.astype(float) + SMALLEST_PROBABILITY
     return positive / positive.sum(axis=-1, keepdims=True)

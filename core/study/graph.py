@@ -38,8 +38,6 @@ class ConversationGraph:
         person = codes(study["participant"])
         cluster = codes(study["cluster"])
         self.rows = rows
-        self.hold_out = hold_out
-        self._study = study[["conversation", "participant", "cluster"]]
         self.names = np.array(sorted(study["participant"].unique()), dtype=object)
         self.conversation = conversation[rows]
         self.person = person[rows]
@@ -68,8 +66,17 @@ class ConversationGraph:
         )
 
     def subset(self, positions: Array) -> "ConversationGraph":
-        """The graph of some of these rows."""
-        return ConversationGraph(self._study, self.rows[positions], self.hold_out)
+        """The graph of some of these rows. It shares what is known of the whole study, and so is quick to make."""
+        graph = ConversationGraph.__new__(ConversationGraph)
+        graph.names = self.names
+        graph.with_counterparts = self.with_counterparts
+        graph._members = self._members
+        graph.rows = self.rows[positions]
+        graph.conversation = self.conversation[positions]
+        graph.person = self.person[positions]
+        graph.cluster = self.cluster[positions]
+        graph.present = self.present[positions]
+        return graph
 
     @cached_property
     def partner(self) -> Array:

@@ -108,6 +108,7 @@ def _require_known_outcomes(request: Request, study: Study) -> None:
 class Draft:
     """A run as it is planned before the slow features exist, with its `plan` and time `estimate` in words."""
 
+    outline: FeatureDataset
     work: RunPlan
     plan: list[str]
     estimate: str
@@ -128,7 +129,7 @@ def draft_run(request: Request, data: StudyData, cores: int) -> Draft:
     work = RunPlan.planned(request, data, outline)
     extracting = needs_features(request, study)
     time = estimate.describe_time(data, extracting, work.chosen, work.examined, work.explains, work.topics, cores)
-    return Draft(work, [size, *estimate.describe_models(work.chosen, work.topics)], time)
+    return Draft(outline, work, [size, *estimate.describe_models(work.chosen, work.topics)], time)
 
 
 def narrow(plan: Plan, request: Request) -> list[PlannedModel]:

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -6,12 +7,12 @@ from convolens.core.study.folder import StudyFolder
 from convolens.pipelines.runtime.run_state import only_run
 from tests.helpers import FAST, FAST_FLAGS, convolens, copy_study, query, run_study, write
 
-MAIN = "SELECT model_id FROM models WHERE decision_group = 'female' AND variant = 'main'"
+MAIN = "SELECT model_id FROM models WHERE decision_group = 'female' AND variant = 'main' AND learner = 'forest'"
 
 
 def test_the_planted_effect_is_found_in_its_modality_and_minute(finished_study):
     verdicts = query(finished_study, "SELECT decision_group, verdict FROM models WHERE variant = 'main'")
-    assert dict(verdicts.values) == {"female": "above_chance", "male": "not_distinguishable"}
+    assert set(map(tuple, verdicts.values)) == {("female", "above_chance"), ("male", "not_distinguishable")}
     top = query(finished_study, f"FROM importance WHERE model_id IN ({MAIN}) ORDER BY value DESC").iloc[0]
     assert (top["modality"], top["interval_index"], top["side"], top["name"][:4]) == ("visual", 1, "partner", "AU12")
     shares = query(
@@ -41,11 +42,21 @@ def test_stored_folds_share_nobody_between_training_and_test(finished_study):
     assert people["roles"].max() == 1
 
 
-def test_the_stored_auc_follows_from_the_stored_predictions(finished_study):
-    rows = query(finished_study, f"FROM predictions WHERE model_id IN ({MAIN})")
-    stored = query(finished_study, f"FROM metrics WHERE metric = 'roc_auc' AND model_id IN ({MAIN})")["value"][0]
-    assert stored == pytest.approx(roc_auc_score(rows["label"] == "yes", rows["score"]))
-    assert rows["score"].tolist() == (rows["probability"] - rows["base_rate"]).tolist()
+def test_the_headline_is_the_tested_figure_and_follows_from_the_stored_scores(finished_study):
+    model = query(finished_study, f"FROM models JOIN metrics USING (model_id, metric) WHERE model_id IN ({MAIN})").iloc[
+        0
+    ]
+    rows = query(finished_study, f"FROM test_scores WHERE model_id IN ({MAIN})")
+    aucs, information = [], []
+    for _, fold in rows.groupby("stratum"):
+        yes, no = (fold.loc[fold["label"] == answer, "weight"].sum() for answer in ("yes", "no"))
+        aucs.append(roc_auc_score(fold["label"] == "yes", fold["score"], sample_weight=fold["weight"]))
+        information.append(yes * no / (yes + no))
+    assert model["value"] == pytest.approx(np.average(aucs, weights=information))
+    assert model["value"] == model["test_auc"]
+    assert model["chance"] == pytest.approx(
+        query(finished_study, f"FROM permutations WHERE model_id IN ({MAIN})")["value"].mean()
+    )
 
 
 def test_jobs_row_order_and_narrowing_change_no_number(finished_study, tmp_path):
@@ -68,7 +79,7 @@ def test_an_outcome_that_follows_the_duration_is_named(finished_study, tmp_path)
     table = pd.read_csv(study / "recordings.csv")
     yes = table["conversation"].isin(table.query("group == 'female' and decision == 'yes'")["conversation"])
     table.assign(end=yes * 20 + 155).to_csv(study / "recordings.csv", index=False)
-    assert "Duration and missing data alone predict" in run_study(study, *FAST, groups="female")
+    assert "Duration and missing data alone predict" in run_study(study, *FAST, groups="female", only="verdicts")
 
 
 def test_real_video_calls_give_the_known_synchrony(samples, tmp_path):

@@ -11,7 +11,6 @@ from convolens.core.evaluation.plan import plan_models
 from convolens.core.execution import InProcess
 from convolens.core.features.table import FeatureTable
 from convolens.core.learners.forest import ForestLearner
-from convolens.core.study.folds import block_folds
 from convolens.core.study.settings_file import load_settings
 from tests.helpers import FAST, dating, fold_data, workers_in
 
@@ -73,21 +72,19 @@ def test_odd_folds_and_groups_are_reported(tmp_path):
     rows["decision"] = np.where(rows["participant"] == "F001", 1.0, 0.0)
     rows.loc[rows.index[rows["participant"] == "F009"][0], "decision"] = np.nan
     plan = plan_models(rows, features, features, SETTINGS)
-    notes = "\n".join(f"{group}: {note}" for group, note in plan.notes)
+    notes = "\n".join(f"{note.group}: {note.message}" for note in plan.notes)
     for part in ("left out: 1 decision", "one answer only", "Always decided alike", "male: Too small to model: 0 yes"):
         assert part in notes
     result = fit(plan.models[0], SETTINGS, workers_in(tmp_path))
     assert (result.held_out.estimate[result.labels == 1] == 0).all()
 
 
-def test_one_interviewer_is_named_and_the_offered_setting_works():
+def test_the_paper_preset_names_one_interviewer_and_a_preset_that_works():
     rows = pd.DataFrame(
         [(f"c{n:02}", *person) for n in range(12) for person in (("host", "h", np.nan), (f"p{n}", "guest", n % 2))],
         columns=["conversation", "participant", "group", "decision"],
     ).assign(cluster=None)
     features = FeatureTable(dating(events=1)[1].columns[:1], np.ones((24, 1)))
-    with pytest.raises(InputError, match=r"'host'.*hold_out"):
-        first_model(rows, features)
-    model = first_model(rows, features, load_settings(None, [*FAST, "decisions.hold_out=participant"]))
-    assert [len(fold.train) for fold in model.data.folds] == [11] * 12
-    assert all(len(fold.train) >= 9 for fold in block_folds(model.data.graph, 5, 0))
+    with pytest.raises(InputError, match=r"'host'.*preset 'standard'"):
+        first_model(rows, features, load_settings(None, ["preset=paper"]))
+    assert [len(fold.train) for fold in first_model(rows, features).data.folds] == [11] * 12

@@ -100,8 +100,13 @@ def compared(models, permutations):
     behaviours, values = group_differences.behaviour_means(
         models[0].data.features.table, np.arange(len(models[0].data.features.table.values))
     )
-    groups = [group_differences.Group(model.data.graph, model.data.labels, model.data.dependence) for model in models]
-    found = group_differences.contrasts(values, groups, 0, range(permutations + 1))
+    groups = [
+        group_differences.Group(
+            model.data.graph, model.data.null_outcomes(seed), model.data.scoring, model.data.graph.present
+        )
+        for seed, model in enumerate(models)
+    ]
+    found = group_differences.contrasts(values, groups, range(permutations + 1))
     return group_differences.differences(behaviours, ["female", "male"], 40, found), values
 
 
@@ -118,5 +123,7 @@ def test_the_group_test_finds_an_effect_in_one_group_only():
 
 def test_the_group_test_keeps_its_level_when_both_groups_share_an_effect():
     shared = [Effect(signal="s1", side="self", intervals=[0, 1, 2], size=1)]
-    found = [compared(models_of(seed=seed, events=8, per_group=4, effects=shared), 19)[0] for seed in range(60)]
+    found = [
+        compared(models_of(seed=seed, events=8, per_group=4, signals=2, effects=shared), 19)[0] for seed in range(60)
+    ]
     assert np.mean([table["p_adjusted"].min() <= 0.05 for table in found]) <= 0.12

@@ -12,7 +12,7 @@ from convolens.core.evaluation.plan import plan_models
 from convolens.core.evaluation.removal import has_stalled, survivors
 from convolens.core.evaluation.scoring import scoring_for
 from convolens.core.evaluation.search import InnerPlan, inner_folds
-from convolens.core.learners._fast_forest.forest import Forest, predict
+from convolens.core.learners._fast_forest.forest import Forest, Target, predict
 from convolens.core.learners.forest import ForestLearner
 from convolens.core.study.outcomes import DECISION
 from convolens.core.study.settings import Effect, Removal
@@ -57,7 +57,10 @@ def test_the_search_equals_a_plain_nested_loop(tmp_path):
         for fold in (folds := inner_folds(outer, model.data.folds, "all", 0)):
             for at, entry in enumerate(grid):
                 called = predict(
-                    ranked(values[fold.train], values[fold.test]), model.data.labels[fold.train], [Forest(**entry)], 0
+                    ranked(values[fold.train], values[fold.test]),
+                    Target.from_answers(model.data.labels[fold.train]),
+                    [Forest(**entry)],
+                    0,
                 )[0]
                 scores[at] += f1_score(model.data.labels[fold.test], called > 0.5, average="weighted") / len(folds)
         assert (choice.hyperparameters, choice.inner_score) == (
@@ -110,9 +113,10 @@ def test_the_logistic_model_equals_scikit_learns_pipeline_with_exact_shap_values
 def test_baselines_equal_simulated_guessing_and_the_majority_answer():
     random = np.random.default_rng(0)
     labels, rate = (random.random(600) < 0.3).astype(int), np.full(600, 0.3)
-    baselines = {name: np.full(600, guess) for name, guess in DECISION.baselines(np.arange(10) < 3).items()}
+    scoring = scoring_for(DECISION)
+    baselines = {name: np.tile(guess, (600, 1)) for name, guess in scoring.baselines(1 * (np.arange(10) < 3)).items()}
     bootstrap = Bootstrap("events", np.arange(600) // 8, 999, 0)
-    calls = comparisons.Predictions(np.arange(600), labels, labels, baselines, bootstrap, scoring_for(DECISION))
+    calls = comparisons.Predictions(np.arange(600), labels, scoring.guesses(labels), baselines, bootstrap, scoring)
     guessing, majority = comparisons.against_baselines(calls)
     simulated = np.mean([f1_score(labels, random.random(600) < rate, average="weighted") for _ in range(200)])
     assert guessing.other == pytest.approx(simulated, abs=0.004)

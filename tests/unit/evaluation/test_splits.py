@@ -44,6 +44,23 @@ def test_block_folds_test_each_row_once_share_nobody_and_keep_most_rows(seed):
         assert not present(rows, chosen[fold.test]) & present(rows, chosen[fold.train])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_single_event_is_cut_into_blocks_of_deciders_and_partners(seed):
+    rows = layouts.events(1, 10, 0, np.random.default_rng(0))
+    chosen = np.flatnonzero(rows["group"] == "female")
+    folds = block_folds(ConversationGraph(rows, chosen), 5, seed)
+    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(100))
+    for fold in folds:
+        assert len(fold.train) >= 35
+        assert not present(rows, chosen[fold.test]) & present(rows, chosen[fold.train])
+
+
+def test_block_folds_do_not_follow_the_order_of_the_ids():
+    folds = block_folds(ConversationGraph(layouts.circles(50, 2), np.arange(100)), 5, 0)
+    assert [len(fold.test) for fold in folds] == [20] * 5
+    assert all(fold.test.min() < 50 <= fold.test.max() for fold in folds)
+
+
 def test_clusters_are_held_out_whole():
     rows = layouts.circles(24, 2)
     rows["cluster"] = pd.Series(np.arange(48) // 4, dtype="str")

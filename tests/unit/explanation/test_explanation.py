@@ -8,7 +8,7 @@ from convolens.core.explanation.adjacent import adjacent_correlations, interval_
 from convolens.core.explanation.importance import fold_importance, interval_shares
 from convolens.core.explanation.stability import jaccard, rankings
 from convolens.core.features.table import COLUMNS
-from convolens.core.learners._fast_forest.forest import Forest
+from convolens.core.learners._fast_forest.forest import Forest, Target
 from convolens.core.learners._fast_forest.sklearn_shap import as_nodes, explain_forest
 from convolens.core.learners._fast_forest.tree_shap import tree_shap
 
@@ -17,7 +17,7 @@ from convolens.core.learners._fast_forest.tree_shap import tree_shap
 def test_shap_values_add_up_on_rounded_features(digits):
     random = np.random.default_rng(digits)
     values = random.gamma(1, 0.4, (300, 30)).round(digits).astype(np.float32)
-    model = Forest(30, None).fit(values[:200], random.integers(2, size=200), 0)
+    model = Forest(30, None).fit(values[:200], Target.from_answers(random.integers(2, size=200)), 0)
     base, shap_values = explain_forest(model, values[:100], values[200:])
     assert np.abs(base + shap_values.sum(axis=1) - model.predict_proba(values[200:])[:, 1]).max() < 1e-6
 
@@ -26,14 +26,14 @@ def test_shap_values_add_up_on_rounded_features(digits):
 def test_the_fast_shap_values_equal_the_shap_packages(features, background):
     random = np.random.default_rng(0)
     values = random.normal(size=(220, features)).round(1).astype(np.float32)
-    model = Forest(10, None, 2, 1).fit(values[:200], random.integers(2, size=200), 0)
+    model = Forest(10, None, 2, 1).fit(values[:200], Target.from_answers(random.integers(2, size=200)), 0)
     found = tree_shap(as_nodes(model), 10, values[:background].T.copy(), values[200:].T.copy())
     np.testing.assert_allclose(found, explain_forest(model, values[:background], values[200:])[1], atol=1e-6)
 
 
 def test_shap_values_add_up_on_very_deep_trees():
     values = np.vstack([np.eye(70), np.zeros((70, 70))]).astype(np.float32)
-    model = Forest(2, None, 2, 1, 1.0).fit(values, np.arange(140) < 70, 0)
+    model = Forest(2, None, 2, 1, 1.0).fit(values, Target.from_answers(np.arange(140) < 70), 0)
     rows = np.zeros((1, 70), np.float32)
     base, shap_values = explain_forest(model, np.ones((1, 70), np.float32), rows)
     assert min(tree.get_depth() for tree in model.estimators_) > 35
@@ -43,7 +43,7 @@ def test_shap_values_add_up_on_very_deep_trees():
 def test_shap_values_equal_the_definition():
     random = np.random.default_rng(0)
     values = random.normal(size=(60, 4)).round(1).astype(np.float32)
-    model = Forest(5).fit(values, (values[:, 0] * values[:, 1] > 0).astype(int), 0)
+    model = Forest(5).fit(values, Target.from_answers(values[:, 0] * values[:, 1] > 0), 0)
     background, row, expected = values[:20], values[30], np.zeros(4)
     for order in permutations(range(4)):
         mixed = background.copy()

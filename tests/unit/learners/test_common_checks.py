@@ -1,19 +1,28 @@
 """What every learner has to do: the registered ones, and two that a user might add."""
 
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 from convolens.core.errors import InputError
+from convolens.core.learners.adjustment import Adjustment
 from convolens.core.learners.estimator import EstimatorLearner
-from convolens.core.learners.registry import learners, register_learner, selected_learners, unregister_learner
+from convolens.core.learners.registry import (
+    learner_for,
+    learners,
+    register_learner,
+    selected_learners,
+    unregister_learner,
+)
+from convolens.core.study.outcomes import ClassesOutcome, NumberOutcome
 from convolens.core.study.settings_file import load_settings
 from tests.helpers import fold_data, plain_columns
 
@@ -102,6 +111,57 @@ def test_it_has_a_grid_a_cost_and_words(learner, study):
     assert learner.label in " ".join(learner.methods(SETTINGS, 160))
 
 
+@pytest.mark.parametrize(
+    "learner", [*learners().values(), EstimatorLearner("ridge", Ridge())], ids=lambda one: one.name
+)
+@pytest.mark.parametrize("method", ["fit_and_explain", "refit_and_explain"])
+def test_it_estimates_a_number_on_its_own_scale(learner, study, method):
+    values, _ = study
+    numbers = 1000 + np.nan_to_num(values[:, PLANTED] - 50) + np.random.default_rng(1).normal(0, 30, 160)
+    learner = learner_for(NumberOutcome("score"), learner)
+    data = replace(fold_data(values[TRAIN], values[TEST]), for_numbers=True)
+    result = getattr(learner, method)(data, numbers[TRAIN], learner.fixed_hyperparameters(SETTINGS), 0)
+    assert np.mean((result.estimate - numbers[TEST]) ** 2) < 0.4 * numbers[TEST].var()
+    assert np.abs(result.shap).mean(axis=0).argmax() == PLANTED
+    np.testing.assert_allclose(result.base_value + result.shap.sum(axis=1), result.estimate, rtol=1e-6)
+
+
+@every_learner
+@pytest.mark.parametrize("cuts", [[50], [0, 100]])
+def test_it_tells_classes_apart_and_explains_the_predicted_one(learner, study, cuts):
+    values, _ = study
+    classes = np.searchsorted(cuts, np.nan_to_num(values[:, PLANTED], nan=50))
+    learner = learner_for(ClassesOutcome("task", class_names=tuple("abc"[: len(cuts) + 1])), learner)
+    result = explained(learner, (values, classes), "refit_and_explain")
+    assert np.mean(result.estimate.argmax(axis=1) == classes[TEST]) > 0.65
+    np.testing.assert_allclose(result.estimate.sum(axis=1), 1)
+    np.testing.assert_allclose(result.base_value + result.shap.sum(axis=1), result.estimate.max(axis=1))
+    assert np.abs(result.shap).mean(axis=0).argmax() == PLANTED
+
+
+@every_learner
+def test_it_does_not_rely_on_a_feature_that_only_shows_a_covariate(learner):
+    random = np.random.default_rng(2)
+    sex = random.integers(2, size=400)
+    values = random.normal(size=(400, 4))
+    values[:, 0] += 4 * sex
+    labels = (2 * sex - 1 + values[:, 1] + random.normal(size=400) > 0).astype(int)
+    plain = fold_data(values[:360], values[360:])
+    adjusted = replace(plain, adjustment=Adjustment.for_fold(sex[:, None].astype(float), plain.fold))
+    hyperparameters = learner.fixed_hyperparameters(SETTINGS)
+    before, after = (learner.refit_and_explain(data, labels[:360], hyperparameters, 0) for data in (plain, adjusted))
+    assert np.abs(before.shap).mean(axis=0).argmax() == 0
+    importance = np.abs(after.shap).mean(axis=0)
+    assert importance[0] < importance[1] / 2
+    assert 0 <= after.estimate.min() <= after.estimate.max() <= 1
+    np.testing.assert_allclose(after.base_value + after.shap.sum(axis=1), after.estimate, atol=1e-6)
+
+
+def test_a_classifier_is_not_used_for_numbers_nor_a_regressor_for_answers():
+    assert learner_for(NumberOutcome("score"), USERS[1]) is None
+    assert learner_for(ClassesOutcome("task"), EstimatorLearner("ridge", Ridge())) is None
+
+
 def test_the_permutations_refit_the_learners_own_estimator(study):
     values, labels = study
     data = fold_data(values[TRAIN], values[TEST])
@@ -123,7 +183,7 @@ def test_a_registered_learner_is_fitted_unless_the_settings_name_others():
     register_learner(USERS[1])
     try:
         assert selected() == ["forest", "multiscale", "logistic", "bayes"]
-        assert selected("preset=quick") == ["forest", "bayes"]
+        assert selected("preset=quick") == ["forest", "multiscale", "bayes"]
         assert selected("preset=paper") == ["forest", "logistic"]
         assert selected("preset=quick", "decisions.learners=forest") == ["forest"]
         assert selected("preset=paper", "decisions.learners=Bayes") == ["bayes"]

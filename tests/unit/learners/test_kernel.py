@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from scipy.stats import rankdata
 from sklearn.impute import SimpleImputer
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from convolens.core.learners._fast_forest.forest import Forest, grow_trees, predict
+from convolens.core.learners._fast_forest.forest import Forest, Target, grow_trees, predict
 from tests.helpers import ranked
+
+answers = Target.from_answers
 
 
 def awkward_data(seed, rows=160, features=40):
@@ -33,7 +35,7 @@ def test_without_randomness_a_tree_equals_scikit_learns(rows, digits):
         expected = np.array([tree.predict_proba(values[rows:])[:, 1] for tree in trees])
         untied = np.ptp(expected, axis=0) == 0  # Its seed only breaks ties between gains.
         forest = Forest(n_estimators=1, max_features=1.0, **settings)
-        found = predict(ranked(values[:rows], values[rows:]), labels, [forest], 0, bootstrap=False)[0]
+        found = predict(ranked(values[:rows], values[rows:]), answers(labels), [forest], 0, bootstrap=False)[0]
         np.testing.assert_allclose(found[untied], expected[0, untied], atol=1e-12)
         compared += untied.sum()
     assert compared > 1400
@@ -44,14 +46,14 @@ def test_a_shared_search_equals_one_setting_at_a_time():
     fold = ranked(values[:140], values[140:])
     options = ([3, 8], [2, 5, None], [2, 10], [1, 2, 8], ["log2", "sqrt", 0.05, 0.6], [None, "balanced"])
     grid = [Forest(*settings) for settings in product(*options)]
-    alone = [predict(fold, labels[:140], [forest], 5)[0] for forest in grid]
-    np.testing.assert_array_equal(predict(fold, labels[:140], grid, 5), alone)
+    alone = [predict(fold, answers(labels[:140]), [forest], 5)[0] for forest in grid]
+    np.testing.assert_array_equal(predict(fold, answers(labels[:140]), grid, 5), alone)
 
 
 def test_a_rows_prediction_does_not_depend_on_the_other_test_rows():
     values, labels = awkward_data(1)
-    together = predict(ranked(values[:140], values[140:]), labels[:140], [Forest()], 0)
-    assert predict(ranked(values[:140], values[145:146]), labels[:140], [Forest()], 0)[0, 0] == together[0, 5]
+    together = predict(ranked(values[:140], values[140:]), answers(labels[:140]), [Forest()], 0)
+    assert predict(ranked(values[:140], values[145:146]), answers(labels[:140]), [Forest()], 0)[0, 0] == together[0, 5]
 
 
 def test_forests_differ_from_scikit_learn_no_more_than_its_seeds_do():
@@ -63,8 +65,10 @@ def test_forests_differ_from_scikit_learn_no_more_than_its_seeds_do():
     ]
     ours, theirs = [], []
     for seed, forest in enumerate(grid):
-        first, second = (forest.fit(train, labels[:120], seed + n).predict_proba(test)[:, 1] for n in (0, 100))
-        ours.append(np.mean((predict(ranked(values[:120], values[120:]), labels[:120], [forest], seed) - first) ** 2))
+        first, second = (forest.fit(train, answers(labels[:120]), seed + n).predict_proba(test)[:, 1] for n in (0, 100))
+        ours.append(
+            np.mean((predict(ranked(values[:120], values[120:]), answers(labels[:120]), [forest], seed) - first) ** 2)
+        )
         theirs.append(np.mean((second - first) ** 2))
     assert np.mean(np.divide(ours, theirs)) < 1.15
 
@@ -72,8 +76,8 @@ def test_forests_differ_from_scikit_learn_no_more_than_its_seeds_do():
 def test_whole_trees_predict_what_the_grown_branches_do():
     values, labels = awkward_data(3)
     fold, forest = ranked(values[:140], values[140:]), Forest(20, None, 2, 1, 0.3, "balanced")
-    nodes, probability = grow_trees(fold, labels[:140], forest, 0)
-    np.testing.assert_array_equal(probability, predict(fold, labels[:140], [forest], 0)[0])
+    nodes, probability = grow_trees(fold, answers(labels[:140]), forest, 0)
+    np.testing.assert_array_equal(probability, predict(fold, answers(labels[:140]), [forest], 0)[0])
     for row, expected in zip(fold.test.T, probability, strict=True):
         leaves = []
         for node in nodes[:20]:
@@ -98,20 +102,43 @@ def test_gaps_and_ranks_equal_scikit_learns_imputer_and_scipy(rows):
 def test_a_cap_on_each_trees_rows_acts_as_in_scikit_learn():
     values, labels = awkward_data(4, rows=1300)
     fold, forest = ranked(values[:1200], values[1200:]), Forest(max_samples=150)
-    nodes = grow_trees(fold, labels[:1200], forest, 0)[0]
-    models = [forest.fit(fold.train.T, labels[:1200], seed) for seed in range(4)]
+    nodes = grow_trees(fold, answers(labels[:1200]), forest, 0)[0]
+    models = [forest.fit(fold.train.T, answers(labels[:1200]), seed) for seed in range(4)]
     distinct = np.mean([tree.tree_.n_node_samples[0] for tree in models[0].estimators_])
     assert nodes[nodes[:, 0] < 0, 2].sum() / 100 == pytest.approx(distinct, abs=2)
     assert distinct == pytest.approx(1200 * (1 - np.exp(-150 / 1200)), abs=2)
     theirs = np.array([model.predict_proba(fold.test.T)[:, 1] for model in models])
-    ours = np.array([predict(fold, labels[:1200], [forest], seed)[0] for seed in range(4)])
+    ours = np.array([predict(fold, answers(labels[:1200]), [forest], seed)[0] for seed in range(4)])
     assert np.mean((ours[:, None] - theirs) ** 2) < 1.15 * 2 * theirs.var(axis=0, ddof=1).mean()
 
 
 def test_a_cap_above_the_training_rows_changes_nothing():
     values, labels = awkward_data(5)
     fold, forests = ranked(values[:140], values[140:]), [Forest(10), Forest(10, max_samples=1000)]
-    np.testing.assert_array_equal(*predict(fold, labels[:140], forests, 0))
+    np.testing.assert_array_equal(*predict(fold, answers(labels[:140]), forests, 0))
     np.testing.assert_array_equal(
-        *(one.fit(fold.train.T, labels[:140], 0).predict_proba(fold.test.T) for one in forests)
+        *(one.fit(fold.train.T, answers(labels[:140]), 0).predict_proba(fold.test.T) for one in forests)
     )
+
+
+@pytest.mark.parametrize(("rows", "highest"), [(200, 163), (700, 1023)])
+def test_a_regression_tree_equals_scikit_learns_where_no_rounding_is_needed(rows, highest):
+    """The first size is packed into 32 bits, and the second into 64."""
+    random = np.random.default_rng(rows)
+    values = random.normal(size=(rows + 100, 19)).astype(np.float32)
+    signal = values[:rows, 0] + values[:rows, 1] ** 2 + random.normal(size=rows)
+    target = np.rint((signal - signal.min()) / np.ptp(signal) * highest) / 10 - 3
+    expected = DecisionTreeRegressor(max_depth=4, min_samples_leaf=8).fit(values[:rows], target).predict(values[rows:])
+    forest = Forest(1, max_depth=4, min_samples_leaf=8, max_features=1.0)
+    found = predict(ranked(values[:rows], values[rows:]), Target(target), [forest], 0, bootstrap=False)[0]
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("rows", [120, 500])
+def test_regression_forests_differ_from_scikit_learn_no_more_than_its_seeds_do(rows):
+    values, _ = awkward_data(6, rows + 150, features=12)
+    target = Target(np.nan_to_num(values[:rows, 1]) + np.random.default_rng(0).exponential(size=rows))
+    fold = ranked(values[:rows], values[rows:])
+    theirs = np.array([Forest(30).fit(fold.train.T, target, seed).predict(fold.test.T) for seed in range(4)])
+    ours = np.array([predict(fold, target, [Forest(30)], seed)[0] for seed in range(4)])
+    assert np.mean((ours[:, None] - theirs) ** 2) < 1.2 * 2 * theirs.var(axis=0, ddof=1).mean()

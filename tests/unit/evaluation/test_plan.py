@@ -1,0 +1,140 @@
+"""Which models, rows, splits and covariates a design gets."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from convolens.core.errors import InputError
+from convolens.core.evaluation.plan import plan_models
+from convolens.core.features.conversation_level import conversation_level
+from convolens.core.features.dataset import FeatureDataset
+from convolens.core.features.leaks import require_no_leaks
+from convolens.core.features.table import FeatureTable
+from convolens.core.simulation import behaviour, layouts
+from convolens.core.study.outcomes import DECISION, ClassesOutcome, NumberOutcome
+from convolens.core.study.settings_file import load_settings
+from tests.helpers import plain_columns
+
+RATING = NumberOutcome("rating")
+
+
+def features_of(rows, seed=0):
+    random = np.random.default_rng(seed)
+    return behaviour.measured_features(behaviour.draw_levels(rows, [("visual", "s0")], 2, random), random)
+
+
+def planned(rows, *changes, outcome=RATING, values=None, durations=600.0, features=None, **columns):
+    features = features or features_of(rows)
+    values = np.random.default_rng(1).normal(size=len(rows)) if values is None else values
+    nothing = features.select(np.zeros(len(features.columns), bool))
+    control = FeatureDataset(features, nothing, np.broadcast_to(durations, len(rows))).control()
+    rows = rows.assign(**{outcome.column: values})
+    return plan_models(rows, features, control, load_settings(None, changes), outcome, **columns)
+
+
+def notes_of(plan):
+    return "\n".join(note.message for note in plan.notes)
+
+
+def test_a_number_gets_three_learners_and_no_covariates_where_nothing_varies():
+    plan = planned(layouts.circles(12, 2))
+    assert [(model.spec.learner, model.spec.variant) for model in plan.models] == [
+        ("forest", "main"),
+        ("multiscale", "main"),
+        ("linear", "main"),
+        ("forest", "duration_missing"),
+    ]
+    assert plan.models[0].data.covariates.names == ()
+
+
+def test_duration_and_missing_data_are_covariates_unless_they_are_taken_out():
+    rows = layouts.circles(12, 2)
+    features = features_of(rows)
+    features.values[:2, :3] = np.nan
+    varied = {"durations": np.repeat(np.arange(12) * 10 + 500.0, 2), "features": features}
+    assert planned(rows, **varied).models[0].data.covariates.names == ("duration", "missing data")
+    assert planned(rows, **varied).models[-1].data.covariates.names == ()
+    assert planned(rows, "default_covariates=['missing']", **varied).models[0].data.covariates.names == (
+        "missing data",
+    )
+    assert planned(rows, "default_covariates=[]", **varied).models[0].data.covariates.values.shape == (24, 0)
+
+
+def test_a_partners_covariate_counts_and_a_row_without_one_is_left_out():
+    rows = layouts.circles(15, 2)
+    age = pd.DataFrame({"age": np.r_[np.nan, np.random.default_rng(0).normal(30, 5, 29)]})
+    plan = planned(rows, covariates=age)
+    assert plan.models[0].data.covariates.values.shape == (29, 2)
+    assert [(row.participant, row.reason) for row in plan.left_out] == [("P000", "without the covariate 'age'")]
+    assert plan.models[-1].spec.variant == "covariates"
+
+
+def test_an_unused_column_that_predicts_the_outcome_is_named_until_it_is_a_covariate():
+    rows = layouts.circles(30, 2)
+    random = np.random.default_rng(0)
+    columns = pd.DataFrame({"sex": np.repeat(["f", "m"] * 15, 2), "height": random.normal(size=60)})
+    values = 2.0 * (columns["sex"] == "f") + random.normal(size=60)
+    plan = planned(rows, values=values, unused=columns)
+    assert plan.models[0].data.confounds == ("sex",)
+    assert "Possible confound" in notes_of(plan)
+    assert planned(rows, values=values, covariates=columns[["sex"]], unused=columns).models[0].data.confounds == ()
+
+
+def test_a_single_event_is_held_out_in_blocks_whatever_hold_out_says():
+    rows = layouts.events(1, 8, 0, np.random.default_rng(0)).assign(cluster="the event")
+    plan = planned(rows, "decisions.hold_out=participant")
+    data = plan.models[0].data
+    assert not data.by_participant
+    for fold in data.folds:
+        assert not {person for row in fold.train for person in data.graph.people[row]} & {
+            person for row in fold.test for person in data.graph.people[row]
+        }
+    assert "is not applied" in notes_of(plan)
+
+
+def test_an_interviewer_who_rates_everyone_is_enough_but_one_pair_is_not():
+    rows = layouts.hosts(1, 20)
+    rated = np.where(rows["participant"] == "T0", np.arange(40), np.nan)
+    plan = planned(rows, values=rated)
+    assert [len(fold.train) for fold in plan.models[0].data.folds] == [19] * 20
+    assert "never held out: 'T0'" in notes_of(plan)
+    assert planned(rows).models[0].data.covariates.names == ("participant T0",)
+    assert not planned(layouts.circles(1, 2, meetings=9)).models
+
+
+def test_a_conversations_outcome_has_one_row_each_without_rare_classes():
+    rows = layouts.circles(14, 3)
+    task = ClassesOutcome("task", level="conversation", class_names=("a", "b", "odd"))
+    plan = planned(rows, outcome=task, values=np.repeat(["a", "b"] * 6 + ["odd"] * 2, 3))
+    data = plan.models[0].data
+    assert (len(data.labels), data.outcome.class_names) == (12, ("a", "b"))
+    assert [row.participant for row in plan.left_out] == [None, None]
+
+
+def test_a_conversations_features_do_not_depend_on_the_order_of_its_people():
+    conversations = pd.Series(["a", "a", "a", "b", "b"])
+    values = np.array([[1.0], [2], [6], [4], [np.nan]])
+    for order in ([0, 1, 2, 3, 4], [2, 0, 1, 4, 3]):
+        table = conversation_level(FeatureTable(plain_columns(1), values[order]), conversations)
+        assert table.columns["side"].tolist() == ["everyone", "spread"]
+        np.testing.assert_allclose(table.values[[0, 3]], [[3, np.sqrt(7)], [4, np.nan]])
+
+
+@pytest.mark.parametrize(
+    ("make", "is_leak"),
+    [
+        (lambda liking, noise: 1.0 * (liking > 0), True),
+        (lambda liking, noise: 0.05 * noise - (liking > 0), True),
+        (lambda liking, noise: liking, True),
+        (lambda liking, noise: liking + noise, False),
+    ],
+)
+def test_a_feature_that_gives_the_outcome_away_is_refused(make, is_leak):
+    liking, noise = np.random.default_rng(0).normal(size=(2, 80))
+    rows = layouts.circles(40, 2).assign(decision=1.0 * (liking > 0))
+    table = FeatureTable(plain_columns(2), np.column_stack([noise, make(liking, noise)]))
+    if is_leak:
+        with pytest.raises(InputError, match="'f001' all but gives away the outcome 'decision'"):
+            require_no_leaks(table, rows, [DECISION], rows[[]], "features.csv")
+    else:
+        assert require_no_leaks(table, rows, [DECISION], rows[[]], "features.csv") is None
