@@ -12,6 +12,7 @@ from convolens.pipelines.runtime.workers import Workers
 from convolens.pipelines.steps import synchrony
 from convolens.pipelines.steps.inputs import read_inputs
 from convolens.pipelines.steps.plan import draft_run
+from convolens.pipelines.steps.transfer import TransferStep
 
 
 def check(request: Request, reporter: Reporter) -> CheckResult:
@@ -42,6 +43,11 @@ def _check_with(request: Request, workers: Workers) -> CheckResult:
                 result.notes = [*synchrony.expected_notes(inputs.data), *draft.work.note_lines()]
                 result.left_out += draft.work.left_out
                 result.fits_models = bool(draft.work.chosen or draft.work.topics)
+                if inputs.other:
+                    transfer = TransferStep.drafted(draft.work, inputs.data.study, inputs.other)
+                    result.plan += transfer.describe(workers.cores)
+                    result.notes += [note.line for note in transfer.notes]
+                    result.left_out += transfer.left_out
     result.warnings = inputs.warnings
     result.problems = list(dict.fromkeys(problems.errors))
     return result

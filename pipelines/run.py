@@ -38,6 +38,7 @@ from convolens.pipelines.steps.read import StudyData
 from convolens.pipelines.steps.save import input_table, provenance, remove_outside_paths, transcript_sources
 from convolens.pipelines.steps.synchrony import synchrony
 from convolens.pipelines.steps.topics import read_traces, run_topics, score_raters
+from convolens.pipelines.steps.transfer import TransferStep
 
 
 def run(request: Request, display: Display | None = None) -> int:
@@ -68,6 +69,8 @@ def _compute(request: Request, workers: Workers) -> Run:
     data = inputs.require_data()
     rows.add({"inputs": input_table(data.study, workers.cache)})
     draft = draft_run(request, data, workers.cores)
+    if inputs.other:
+        draft.plan.extend(TransferStep.drafted(draft.work, data.study, inputs.other).describe(workers.cores))
     for line in [*draft.plan, draft.estimate]:
         workers.say(line)
 
@@ -83,7 +86,8 @@ def _compute(request: Request, workers: Workers) -> Run:
     rows.add(trace_rows)
 
     plan = draft.work if dataset is draft.outline else RunPlan.planned(request, data, dataset)
-    for line in plan.note_lines():
+    transfer = TransferStep.with_features(plan, data.study, inputs.other, workers) if inputs.other else None
+    for line in [*plan.note_lines(), *(note.line for note in (transfer.notes if transfer else []))]:
         workers.say(line)
     _add_what_was_left_out(rows, inputs, plan)
 
@@ -92,6 +96,8 @@ def _compute(request: Request, workers: Workers) -> Run:
     if request.includes("topics"):
         rows.add(rater_tables(data.ratings, score_raters(data)))
     _add_models(rows, plan, data, dataset, workers)
+    if transfer:
+        transfer.add_results(rows, workers)
 
     workers.reporter.update(step="Saving", done=0, total=0)
     record = {
@@ -102,6 +108,8 @@ def _compute(request: Request, workers: Workers) -> Run:
         "trace_table": trace_key,
     }
     rows.add({"runs": pd.DataFrame([record | provenance(data.study, workers.models.versions)])})
+    if inputs.other:
+        remove_outside_paths(rows, inputs.other.data.study)
     remove_outside_paths(rows, data.study)
     return rows
 

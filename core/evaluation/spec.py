@@ -22,6 +22,7 @@ class Role(StrEnum):
     SEED = "seed"  # seed
     ABLATION = "ablation"  # kind, and interval unless the kind is "shuffled"
     SENSITIVITY = "sensitivity"  # setting, value
+    TRANSFER = "transfer"  # study
 
 
 def variant_label(role: Role, parameters: Parameters) -> str:

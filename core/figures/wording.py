@@ -141,6 +141,8 @@ def model_title(model: pd.Series) -> str:
     title = f"{subject_title(model)}, {model['learner_label']}"
     if model["analysis"] != "topics" and model["feature_set"] != ALL_FEATURES:
         title += f" on {plain(model['feature_set'])}"
+    if model["role"] == Role.TRANSFER:
+        return f"Transfer to '{model['parameters']['study']}' ({title})"
     return title
 
 

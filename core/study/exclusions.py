@@ -8,7 +8,7 @@ from pydantic import BaseModel
 class Exclusion(BaseModel):
     """Parts of a file, or a conversation or a decision, with the reason. `names` has every one of the parts."""
 
-    step: Literal["inputs", "intervals", "decisions", "outcomes", "topics"]
+    step: Literal["inputs", "intervals", "decisions", "outcomes", "topics", "transfer"]
     part: str
     reason: str
     file: str | None = None

@@ -130,6 +130,11 @@ def load_study(root: Path, problems: Problems, overrides: Sequence[str] = ()) ->
         problems.errors += error.problems
         read_recordings(folder, Settings(), problems)  # For its problems. Other files would be misread.
         raise
+    return read_tables(folder, settings, problems, overrides)
+
+
+def read_tables(folder: StudyFolder, settings: Settings, problems: Problems, overrides: Sequence[str] = ()) -> Study:
+    """As `load_study`, under these settings."""
     table = read_recordings(folder, settings, problems)
     return Study(
         folder,

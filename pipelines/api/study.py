@@ -19,6 +19,7 @@ from convolens.pipelines.runtime.progress import Reporter
 from convolens.pipelines.runtime.request import STEPS, Request
 
 Names = str | Sequence[str]
+Folder = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -35,12 +36,14 @@ class Study:
     def folder(self) -> Path:
         return self.request.root
 
-    def check(self, only: str | None = None, analyses: Names = (), outcomes: Names = ()) -> CheckResult:
+    def check(
+        self, only: str | None = None, analyses: Names = (), outcomes: Names = (), test_on: Folder | None = None
+    ) -> CheckResult:
         """Read every input, without computing anything slow.
 
         Parameters
         ----------
-        only, analyses, outcomes
+        only, analyses, outcomes, test_on
             As for `run`, whose plan and time the result describes.
 
         Returns
@@ -49,7 +52,7 @@ class Study:
             What was understood, and every problem. Print it, or use its fields, which are those of
             `convolens check --json`. Problems are not raised.
         """
-        request = replace(self._narrowed(only, analyses), wanted={"outcome": _as_list(outcomes)})
+        request = replace(self._narrowed(only, analyses, test_on), wanted={"outcome": _as_list(outcomes)})
         with as_input_errors():
             return check.check(request, Reporter(self.display))
 
@@ -77,6 +80,7 @@ class Study:
         learners: Names = (),
         analyses: Names = (),
         outcomes: Names = (),
+        test_on: Folder | None = None,
     ) -> Results:
         """Analyse the study, and add the run to its results file.
 
@@ -89,6 +93,9 @@ class Study:
             Only these models. Narrowing never changes a verdict.
         analyses : str or list of str, optional
             Analyses on request: "permutation", "seeds", "minutes", "sensitivity" or "groups".
+        test_on : path, optional
+            The folder of another study, with other people. Each model that gets a verdict is also trained on all of
+            this study and tested on that one, with the role "transfer". Nothing is written to that folder.
 
         Returns
         -------
@@ -102,22 +109,23 @@ class Study:
         """
         names = {"outcome": outcomes, "group": groups, "feature_set": feature_sets, "learner": learners}
         wanted = {name: _as_list(values) for name, values in names.items()}
-        request = replace(self._narrowed(only, analyses), wanted=wanted)
+        request = replace(self._narrowed(only, analyses, test_on), wanted=wanted)
         with as_input_errors():
             run_id = run.run(request, self.display)
         return Results(request.folder.results, run_id, self.display)
 
-    def _narrowed(self, only: str | None, analyses: Names) -> Request:
+    def _narrowed(self, only: str | None, analyses: Names, test_on: Folder | None) -> Request:
         if only not in (None, *STEPS):
             raise InputError(f"There is no step '{only}'. Choose from {listing(STEPS)}.")
         overrides = list(self.request.overrides)
         if analyses:
             overrides += as_overrides({"analyses.run": _as_list(analyses)})
-        return replace(self.request, only=only, overrides=overrides)
+        other = None if test_on is None else Path(test_on).expanduser().absolute()
+        return replace(self.request, only=only, overrides=overrides, test_on=other)
 
 
 def load_study(
-    folder: str | os.PathLike[str],
+    folder: Folder,
     *,
     jobs: int | None = None,
     scheduler: str | None = None,

@@ -46,6 +46,7 @@ Changes = Annotated[
 Only = Annotated[Step | None, typer.Option(case_sensitive=False, help="One step, and those that it needs.")]
 Outcomes = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these outcomes.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use. Default: all. Results do not depend on it.")]
+TestOn = Annotated[Path | None, typer.Option(metavar="OTHER", help="Also test the models on this other study.")]
 Port = Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free port from 8501.")]
 
 
@@ -130,10 +131,11 @@ def check(
     changes: Changes = None,
     jobs: Jobs = None,
     as_json: Annotated[bool, typer.Option("--json", help="For programs, with every item that is left out.")] = False,
+    test_on: TestOn = None,
 ) -> None:
     """Show what was understood, every problem in the inputs, what a run would do and how long it would take."""
     opened = _study(study, preset, changes, jobs, to_stderr=as_json)
-    result = opened.check(only, analysis or (), outcome or ())
+    result = opened.check(only, analysis or (), outcome or (), test_on)
     if as_json:
         print(json.dumps(result.model_dump(mode="json"), indent=1))
     else:
@@ -156,10 +158,11 @@ def run(
     changes: Changes = None,
     jobs: Jobs = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    test_on: TestOn = None,
 ) -> None:
     """Analyse a study, and add the run to STUDY/results.duckdb."""
     opened = _study(study, preset, changes, jobs, scheduler)
-    opened.run(only, group or (), feature_set or (), learner or (), analysis or (), outcome or ())
+    opened.run(only, group or (), feature_set or (), learner or (), analysis or (), outcome or (), test_on)
 
 
 @app.command()

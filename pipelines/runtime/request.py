@@ -31,6 +31,7 @@ class Request:
     jobs: int | None = None
     scheduler: str | None = None
     has_media: bool = True  # False where the study is known to name no file that another program would read.
+    test_on: Path | None = None  # Another study, on which the models are tested too.
 
     @property
     def folder(self) -> StudyFolder:

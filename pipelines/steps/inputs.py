@@ -14,6 +14,7 @@ from convolens.pipelines.runtime.cache import Cache
 from convolens.pipelines.runtime.request import Request
 from convolens.pipelines.runtime.workers import Workers
 from convolens.pipelines.steps.media import Media
+from convolens.pipelines.steps.other_study import OtherInputs, read_other_study
 from convolens.pipelines.steps.read import StudyData, read_study
 from convolens.pipelines.steps.size_limits import require_within_limits
 
@@ -26,6 +27,7 @@ class Inputs:
     understood: Understanding = field(default_factory=Understanding)
     media: Media | None = None
     data: StudyData | None = None
+    other: OtherInputs | None = None  # The study to test on.
 
     @property
     def warnings(self) -> list[str]:
@@ -70,6 +72,9 @@ def read_inputs(request: Request, workers: Workers) -> Inputs:
         require_within_limits(study, request, workers)
         inputs.media = Media.planned(study, workers, problems)
         inputs.data = read_study(inputs.media.study(), workers, problems, inputs.understood)
+        if request.test_on:
+            inputs.other = read_other_study(request.test_on, inputs.data, workers)
+            problems.warnings += inputs.other.warnings
     return inputs
 
 

@@ -154,11 +154,15 @@ def first_passes(
 
 
 def read_study(
-    study: Study, workers: Workers, problems: Problems, understood: Understanding | None = None
+    study: Study,
+    workers: Workers,
+    problems: Problems,
+    understood: Understanding | None = None,
+    given_layout: Layout | None = None,
 ) -> StudyData:
     """Read everything. All problems, with those already in `problems`, are raised together.
 
-    `understood` is filled in on the way, so that it can be shown before them.
+    `understood` is filled in on the way, so that it can be shown before them. A `given_layout` is another study's.
     """
     understood = understood or Understanding()
     custom = _custom_features(study, problems, understood)
@@ -175,7 +179,7 @@ def read_study(
     layout = Layout(count=0, whole=False)
     if len(passes) == len(study.conversations):
         with problems.collect():
-            layout = Layout.for_study(study.settings, conversations)
+            layout = given_layout or Layout.for_study(study.settings, conversations)
             accounting.account_for_time(study, summaries, layout, problems, understood)
     problems.raise_errors()
 
