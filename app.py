@@ -5,7 +5,7 @@ import streamlit as st
 
 from convolens.core.errors import counted
 from convolens.core.evaluation.spec import Role
-from convolens.core.figures import performance, tables, verdict_wording
+from convolens.core.figures import performance, tables, transfer, verdict_wording
 from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.style import Chart
 from convolens.core.figures.verdict_wording import chance_level, has_headline, has_predictions, is_untestable
@@ -20,7 +20,8 @@ from convolens.pages.shared.view import ONLY_VERDICTS
 
 view = open_page("Overview")
 outcome_models = view.outcome_models
-tested_models = view.models[view.models["verdict"] != "exploratory"]
+tested_models = view.models[(view.models["verdict"] != "exploratory") & (view.models["role"] != Role.TRANSFER)]
+transfers = transfer.transfers_among(outcome_models)
 
 
 def size_sentence() -> str:
@@ -47,6 +48,14 @@ def verdicts_sentence() -> str:
     return f"{above_chance} of {counted(len(tested_models), 'tested model')}{scope} beat chance."
 
 
+def transfers_sentence() -> str:
+    models = transfer.transfers_among(view.models)
+    if models.empty:
+        return ""
+    above_chance = (models["verdict"] == "above_chance").sum()
+    return f" Tested on the study '{transfer.study_name(models)}', {above_chance} of {len(models)} did."
+
+
 def show_verdicts(models: pd.DataFrame) -> None:
     for tested, controls in verdict_wording.by_subject(models):
         for _, model in tested.iterrows():
@@ -55,14 +64,24 @@ def show_verdicts(models: pd.DataFrame) -> None:
             st.caption(literal(controls))
 
 
-def fit() -> None:
-    model = view.model()
+def show_fit(model: pd.Series, file_prefix: str = "") -> None:
     figures = shown_outcome(model).fit_figures(model, view.predictions(model), view.of_model("test_scores", model))
     if not figures:
         stop(ONLY_VERDICTS)
     for column, (name, figure) in zip(st.columns(len(figures), gap="large"), figures.items(), strict=True):
         with column:
-            show_chart(figure.chart, view.file_name(name), f"{model_title(model)}. {figure.caption}")
+            show_chart(figure.chart, view.file_name(file_prefix + name), f"{model_title(model)}. {figure.caption}")
+
+
+def fit() -> None:
+    show_fit(view.model())
+
+
+def on_other_study() -> None:
+    table = transfer.performance(transfers, view.of_run("metrics"))
+    show_table(table, view.file_name("transfer"), transfer.performance_caption(transfers))
+    for _, model in transfer.transfers_among(view.models_in_group(view.group)).iterrows():
+        show_fit(model, "transfer-")
 
 
 def all_models() -> None:
@@ -152,7 +171,7 @@ def sensitivity() -> None:
     show_chart(chart, view.file_name("sensitivity"), "Each row changes one setting.")
 
 
-show_text(f"{size_sentence()} {verdicts_sentence()}")
+show_text(f"{size_sentence()} {verdicts_sentence()}{transfers_sentence()}")
 if view.run["simulated"]:
     st.caption(literal(" ".join(["This is a simulation.", *planted_sentences(view.settings)])))
 is_chosen = view.models["outcome"] == view.outcome
@@ -168,6 +187,7 @@ if len(outcome_models):
         {
             shown_outcome(outcome_models.iloc[0]).fit_title: fit,
             "All models": all_models,
+            **({"Transfer": on_other_study} if len(transfers) else {}),
             "Baselines": baselines,
             "Metrics": metrics,
             "Chance": chance,

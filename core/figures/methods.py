@@ -4,6 +4,7 @@ import pandas as pd
 
 from convolens.core.errors import counted
 from convolens.core.evaluation.spec import Role
+from convolens.core.figures import transfer
 from convolens.core.figures.outcome_methods import outcome_sentences
 from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.verdict_wording import covariate_names
@@ -20,6 +21,8 @@ def methods(results: ResultsFile, run_id: int) -> str:
     per_interval = models[(models["analysis"] != "topics") & (models["role"] == Role.MAIN)]
     if len(per_interval):
         sentences += outcome_sentences(results, run, per_interval)
+    if len(transfers := transfer.transfers_among(models)):
+        sentences += transfer.methods_sentences(transfers)
     topic_models = models[models["analysis"] == "topics"]
     if len(topic_models):
         sentences += _topic_sentences(run, topic_models)

@@ -12,7 +12,7 @@ import plotly.offline
 from convolens.core import DATA
 from convolens.core.evaluation.spec import ALL_FEATURES, Role
 from convolens.core.explanation import adjacent, stability
-from convolens.core.figures import importance, performance, tables, topic_wording, verdict_wording, wording
+from convolens.core.figures import importance, performance, tables, topic_wording, transfer, verdict_wording, wording
 from convolens.core.figures import stability as stability_figures
 from convolens.core.figures import time as time_figures
 from convolens.core.figures.methods import methods
@@ -76,6 +76,20 @@ def _outcome(results: ResultsFile, run_id: int, models: pd.DataFrame, timeline: 
     if len(differences):
         yield Part("h3", f"Differences between groups, in {outcome.slope_words} per standard deviation")
         yield _table(tables.group_differences(differences.nsmallest(10, ["p_adjusted", "p_value"])))
+    if len(transfers := transfer.transfers_among(models)):
+        yield from _transfers(results, run_id, transfers)
+
+
+def _transfers(results: ResultsFile, run_id: int, models: pd.DataFrame) -> Iterator[Part]:
+    yield Part("h2", f"Outcome {models.iloc[0]['outcome']}: transfer to '{transfer.study_name(models)}'")
+    yield _table(transfer.performance(models, results.of_run("metrics", run_id)))
+    yield Part("figcaption", transfer.performance_caption(models))
+    for _, model in models.iterrows():
+        predictions = results.predictions(model["model_id"])
+        test_scores = results.of_model("test_scores", model["model_id"])
+        if figures := shown_outcome(model).fit_figures(model, predictions, test_scores, with_rows=False):
+            yield Part("h3", wording.model_title(model))
+            yield _side_by_side(*figures.values())
 
 
 def _model(results: ResultsFile, model: pd.Series, timeline: Timeline) -> Iterator[Part]:

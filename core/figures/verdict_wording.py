@@ -111,11 +111,14 @@ def verdict_sentence(model: pd.Series) -> str:
     """The verdict, with the headline and p-values behind it, what it allows for, and what it does not."""
     covariates = joined(covariate_names(model))
     if is_untestable(model):
+        study = "the test study" if model["role"] == Role.TRANSFER else "this study"
         return (
-            f"{UNTESTABLE}. The covariates ({covariates}) all but decide this outcome, so this study cannot show what "
+            f"{UNTESTABLE}. The covariates ({covariates}) all but decide this outcome, so {study} cannot show what "
             "behaviour adds to them."
         )
     sentences = [f"{verdict_label(model)}. {'; '.join([headline_phrase(model), *_p_values(model)])}."]
+    if model["role"] == Role.TRANSFER:
+        sentences.append(f"Trained on this study, and tested on {counted(model['n_rows'], 'observation')} of that one.")
     if covariates:
         sentences.append(f"This allows for {covariates}.")
     sentences += topic_wording.reason_sentences(model)
@@ -147,8 +150,12 @@ def _equals(p_value: float) -> str:
 
 
 def by_subject(models: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, str]]:
-    """For each outcome and group, its models with a verdict, and a sentence on its controls, which can be empty."""
-    for _, subject in models.groupby(["analysis", "outcome", "decision_group"], sort=False, dropna=False):
+    """For each outcome and group, its models with a verdict, and a sentence on its controls, which can be empty.
+
+    Those that were tested on another study come apart from the others.
+    """
+    keys = [models["analysis"], models["outcome"], models["decision_group"], models["role"] == Role.TRANSFER]
+    for _, subject in models.groupby(keys, sort=False, dropna=False):
         tested = subject[subject["verdict"] != "exploratory"]
         if len(tested):
             yield tested, _controls_sentence(subject)

@@ -58,6 +58,10 @@ def test_a_run_stores_and_labels_the_transfer(tmp_path):
     for table in ("runs", "inputs", "notes", "exclusions", "models"):
         assert "private" not in query(study, f"FROM {table}").to_csv()
 
+    report = api.open_results(study).report(tmp_path / "report.html").read_text("utf-8")
+    assert "<h2>Outcome result: transfer to &#39;second&#39;</h2>" in report
+    assert "To test transfer, Random Forest and multiscale models" in report
+
     narrowed = api.load_study(study, jobs=1, preset="quick", statistics={"permutations": 39, "bootstraps": 200})
     table = narrowed.run("verdicts", learners="forest", test_on=other).table("models")
     assert table["p_adjusted"][table["role"] == "transfer"].tolist() == [models["p_adjusted"][0]]
