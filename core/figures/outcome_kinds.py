@@ -9,6 +9,7 @@ from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
+from convolens.core.evaluation.spec import Role
 from convolens.core.figures import performance
 from convolens.core.figures.style import Chart
 from convolens.core.figures.verdict_wording import covariate_names, has_headline, headline_phrase
@@ -249,4 +250,5 @@ def _has_two_classes(predictions: pd.DataFrame) -> bool:
 
 
 def _apart_from_headline(model: pd.Series) -> str:
-    return " These saved predictions are not what the headline is computed from." if has_headline(model) else ""
+    is_apart = has_headline(model) and model["role"] != Role.TRANSFER
+    return " These saved predictions are not what the headline is computed from." if is_apart else ""
