@@ -43,5 +43,6 @@ def quantiles(values: Array, levels: list[float]) -> Array:
     ordered = np.sort(values, axis=0)
     last = np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0)
     position = np.multiply.outer(levels, last)
-    low, high = (np.take_along_axis(ordered, edge(position).astype(int), axis=0) for edge in (np.floor, np.ceil))
+    low = np.take_along_axis(ordered, np.floor(position).astype(int), axis=0)
+    high = np.take_along_axis(ordered, np.ceil(position).astype(int), axis=0)
     return low + (high - low) * (position % 1)

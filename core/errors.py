@@ -11,6 +11,7 @@ from pathlib import Path
 PLACED = re.compile(r"([^:\n]+\.\w{1,10}(?:, row \d+)?|Conversation '[^\n]*?'): (.*)", re.DOTALL)
 PARTICULARS = re.compile(r"(?<!\w)'[^\n]*?'(?!\w)(?:, '[^\n]*?'(?!\w))*(?: and \d+ more)?|-?\d[\d,.]*")
 FEWEST_MERGED = 4  # Fewer messages of one kind are each shown, unless they are the same to the letter.
+MOST_PLACES = 4  # That a merged message names, besides the first.
 
 
 class InputError(Exception):
@@ -53,6 +54,7 @@ class Problems:
             self.errors += error.problems
 
     def raise_errors(self) -> None:
+        """Raise one `InputError` with each recorded error once, if there are any."""
         if self.errors:
             raise InputError(*dict.fromkeys(self.errors))
 
@@ -76,6 +78,7 @@ def merged_messages(messages: Iterable[str]) -> list[str]:
 
 
 def problem_lines(problems: Iterable[str]) -> list[str]:
+    """The problems as the user sees them: a heading with their number, and then a list."""
     merged = merged_messages(problems)
     if not merged:
         return []
@@ -83,12 +86,14 @@ def problem_lines(problems: Iterable[str]) -> list[str]:
 
 
 def _with_other_places(message: str, places: list[str]) -> str:
-    rest = f"; and {len(places) - 4:,} more" if len(places) > 4 else ""
+    named = "; ".join(places[:MOST_PLACES])
+    rest = f"; and {len(places) - MOST_PLACES:,} more" if len(places) > MOST_PLACES else ""
     space = "\n  " if "\n" in message else " "
-    return f"{message}{space}The same goes for {counted(len(places), 'other')}: {'; '.join(places[:4])}{rest}."
+    return f"{message}{space}The same goes for {counted(len(places), 'other')}: {named}{rest}."
 
 
 def place(path: Path, row: int | None = None) -> str:
+    """A file, or one of its rows, as a message names it."""
     return path.name if row is None else f"{path.name}, row {row}"
 
 
@@ -106,4 +111,5 @@ def suggestion(word: str, known: Iterable[str], cutoff: float = 0.7) -> str:
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """`1 row`, or `1,200 rows`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

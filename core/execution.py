@@ -11,6 +11,8 @@ Result = TypeVar("Result")
 
 
 class Executor(Protocol):
+    """Runs many calls of one task, in any order and anywhere, and returns their results in order."""
+
     def map(
         self,
         step: str,
@@ -26,6 +28,8 @@ class Executor(Protocol):
 
 
 class Memo(Protocol):
+    """Keeps the results of single calls, for use inside a task."""
+
     def call(self, task: Callable[..., Result], *arguments: Any) -> Result:
         """`task(*arguments)`, or what it gave before."""
 

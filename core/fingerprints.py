@@ -17,6 +17,7 @@ CLOCK_SKEW = 600.0  # How far a network drive's clock may be from this computer'
 
 
 def changed_while_read(path: Path) -> InputError:
+    """The error for a file that is no longer the version that a run began with."""
     return InputError(
         f"{path.name}: it changed while the study was being read, so what was read of it is not used. Wait until "
         "nothing writes to it, and run again: finished work is not repeated."
@@ -40,6 +41,7 @@ class FileState:
 
     @classmethod
     def current(cls, path: Path) -> "FileState":
+        """The state at this moment. For one that later changes are sure to differ from, use `settled`."""
         with path.open("rb", buffering=0) as file:  # Opening a file makes a network drive refresh what it knows.
             status = os.fstat(file.fileno())
             sample = 0
@@ -83,6 +85,7 @@ class Fingerprint:
     sha256: str
 
     def is_current(self) -> bool:
+        """Whether the file is unchanged. It is hashed again only if its state cannot tell."""
         try:
             if FileState.current(self.path) != self.state:
                 return False
@@ -112,6 +115,7 @@ class InputVersions:
             self._expected.setdefault(path, FileState.settled(path) if is_readable else None)
 
     def add(self, fingerprint: Fingerprint) -> None:
+        """Record the version that was hashed. One that differs from what was expected is an `InputError`."""
         if self._expected.get(fingerprint.path, fingerprint.state) != fingerprint.state:
             raise changed_while_read(fingerprint.path)
         self.fingerprints[fingerprint.path] = fingerprint

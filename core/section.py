@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 
 def as_list(value: Any) -> Any:
+    """A single value may be written without the brackets of a list."""
     return value if isinstance(value, list) else [value]
 
 
@@ -22,4 +23,6 @@ AnyCase = BeforeValidator(_lower)
 
 
 class Section(BaseModel):
+    """A group of settings that cannot be changed, and that refuses unknown names."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True)

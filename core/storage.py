@@ -34,6 +34,7 @@ def replacing(path: Path, durable: bool = True, patience: float = PATIENCE) -> I
 
 
 def write_atomically(path: Path, content: bytes, durable: bool = True, patience: float = PATIENCE) -> None:
+    """Write the whole content or nothing, as `replacing` does."""
     with replacing(path, durable, patience) as draft:
         draft.write_bytes(content)
 
@@ -92,6 +93,7 @@ def leads_outside(path: Path, folder: Path) -> bool:
 
 
 def sha256_of(path: Path) -> str:
+    """The hash of a file's content, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -29,6 +29,7 @@ class AutomaticTranscript:
     texts: list[str]
 
     def table(self) -> pd.DataFrame:
+        """The columns `start`, `end` and `text`, as the transcript's file has them."""
         return pd.DataFrame(self.spans, columns=["start", "end"]).assign(text=self.texts)
 
 
@@ -60,13 +61,16 @@ class Origin:
 
     @classmethod
     def from_receipt(cls, transcript: Path) -> "Origin":
+        """What was noted when this transcript was written."""
         key, _, revision = (generated.made_from(transcript) or "").partition(" ")
         return cls(key, revision)
 
     def for_receipt(self) -> str:
+        """The text that `from_receipt` reads."""
         return f"{self.key} {self.revision}"
 
     def differs_from(self, other: "Origin") -> bool:
+        """A revision that is not known counts as the same."""
         are_revisions_known = bool(self.revision and other.revision)
         return self.key != other.key or (are_revisions_known and self.revision != other.revision)
 

@@ -12,11 +12,9 @@ from convolens.core.readers.video import Clip
 def write_clip(clip: Clip, target: Path) -> list[float]:
     """Every frame once, at a constant rate, in a format that OpenCV reads. Returns the frames' real times."""
     times: list[float] = []
-    _, rate = clip.extent()
+    rate = Fraction(clip.extent().frame_rate).limit_denominator(100)
     with av.open(str(target), "w") as file:
-        stream = file.add_stream(
-            "mpeg4", Fraction(rate).limit_denominator(100), {"qmin": "1", "qmax": "2", "b": "100M"}
-        )
+        stream = file.add_stream("mpeg4", rate, {"qmin": "1", "qmax": "2", "b": "100M"})
         encoder = stream.codec_context
         for time, pixels in clip.frames():
             if not times:  # The format takes only even sizes.

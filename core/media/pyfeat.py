@@ -69,8 +69,7 @@ def track_with_pyfeat(cache: Memo, clip: Clip, min_face_score: float) -> pd.Data
     pandas.DataFrame
         A row per face and frame, or a row without values where no face was found.
     """
-    last_frame_end, _ = clip.extent()
-    edges = [*np.arange(clip.start, last_frame_end, PIECE_SECONDS).tolist(), clip.end]
+    edges = [*np.arange(clip.start, clip.extent().end, PIECE_SECONDS).tolist(), clip.end]
     pieces = [
         cache.call(_track_piece, replace(clip, start=start, end=end), min_face_score) for start, end in pairwise(edges)
     ]

@@ -30,6 +30,7 @@ class TrackFile:
 
     @classmethod
     def from_table(cls, table: pd.DataFrame) -> "TrackFile":
+        """From a tracker's table, with ten significant digits."""
         return cls(table.to_csv(index=False, float_format="%.10g"))
 
 

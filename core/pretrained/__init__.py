@@ -29,6 +29,7 @@ class Pretrained:
 
     @classmethod
     def from_folder(cls, folder: Path, setting: str, fingerprint: Callable[[Path], str]) -> "Pretrained":
+        """A model in the user's folder, which must be whole. `fingerprint` gives a file's hash."""
         if missing := files.missing_or_damaged(folder, setting):
             raise InputError(
                 f"{folder.name}: the model named as '{setting}' lacks {listing(missing)}, or has it damaged. "
@@ -41,6 +42,7 @@ class Pretrained:
 
     @classmethod
     def if_downloaded(cls, name: str, setting: str) -> "Pretrained | None":
+        """A model from the hub, or None unless all of it is here already."""
         snapshot = hub.downloaded(name, setting)
         return cls(name, setting, snapshot.name) if snapshot else None
 
@@ -107,6 +109,7 @@ def _call_loader(model: Pretrained, loader: Callable[[str], Any]) -> Any:
 
 
 def device() -> str:
+    """Where PyTorch runs a model: on a GPU if there is one."""
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"

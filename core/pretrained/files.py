@@ -35,6 +35,7 @@ STOCK_MODULE = re.compile(
 
 
 def settings_among(names: Sequence[str]) -> list[str]:
+    """The configurations and vocabularies, without those for other runtimes than PyTorch."""
     return [name for name in names if name.endswith(SETTINGS_SUFFIXES) and name.split("/")[0] not in OTHER_RUNTIMES]
 
 
@@ -54,10 +55,12 @@ def model_files(folder: Path) -> list[str]:
 
 
 def damaged(folder: Path) -> list[str]:
+    """The model's files that cannot be parsed, or are cut short."""
     return [name for name in model_files(folder) if not _is_whole(folder / name)]
 
 
 def missing_or_damaged(folder: Path, setting: str) -> list[str]:
+    """The files that keep this folder from serving as the model of `setting`."""
     if unreadable := damaged(folder):
         return unreadable
     names = model_files(folder)
@@ -80,6 +83,7 @@ def missing_or_damaged(folder: Path, setting: str) -> list[str]:
 
 
 def refuse_custom_modules(folder: Path, model_name: str) -> None:
+    """Refuse a sentence model whose loading would import code that it names itself."""
     for module in _modules(folder):
         if not STOCK_MODULE.fullmatch(str(module.get("type"))):
             raise InputError(

@@ -25,6 +25,7 @@ def _library() -> ModuleType:
 
 
 def cause_of(error: Exception) -> str:
+    """The start of a library's message, to quote in one of ours."""
     return str(error).strip().partition("\n")[0][:160] or type(error).__name__
 
 

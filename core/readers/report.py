@@ -35,11 +35,14 @@ class LeftOut(BaseModel):
 
 
 class FileReport(BaseModel):
+    """What a reader used of one file and what it left out. `check` and the `exclusions` table show it."""
+
     format: str
     used: list[Used] = []
     left_out: list[LeftOut] = []
 
     def use(self, part: Part, name: object, role: str) -> None:
+        """Record what a part of the file was taken for."""
         self.used.append(Used(part=part, name=str(name), role=role))
 
     def leave_out(self, part: Part, names: Iterable[object], reason: str, seconds: float = 0.0) -> None:
@@ -50,6 +53,7 @@ class FileReport(BaseModel):
             )
 
     def leave_out_rows(self, rows: ArrayLike, reason: str, seconds: float = 0.0) -> None:
+        """Like `leave_out`, for row numbers, which are listed as ranges."""
         numbers = np.unique(rows)
         if len(numbers):
             names = row_ranges(numbers)

@@ -14,6 +14,7 @@ PER_SECOND = {"s": 1.0, "ms": 1e3, "cs": 1e2, "us": 1e6, "min": 1 / 60}
 
 
 def unit_named(spelling: str) -> str | None:
+    """The unit that a word in lower case stands for: `ms` for `msec`."""
     return UNIT_BY_SPELLING.get(spelling)
 
 

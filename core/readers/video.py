@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -26,11 +27,18 @@ from convolens.core.readers.media import (
 from convolens.core.readers.media.display import Display, TimedFrame, deinterlaced
 from convolens.core.readers.media.packets import JOINABLE, Packets
 
-SMALLEST_CROP = 32
+SMALLEST_CROP = 32  # Pixels.
 LEAD_INS = (1.0, 30.0, np.inf)  # Seconds before a clip at which decoding starts: each is tried if the last was too few.
 MOST_HELD_PACKETS = 1000
 FASTEST_RATE = 240  # A header that states more frames a second gives the resolution of its timestamps instead.
 USUAL_RATE = 25.0
+
+
+class Extent(NamedTuple):
+    """Where a clip really ends, and its usual frames per second."""
+
+    end: float
+    frame_rate: float
 
 
 @dataclass(frozen=True)
@@ -45,8 +53,8 @@ class Clip:
     start: float = 0.0
     end: float = np.inf
 
-    def extent(self) -> tuple[float, float]:
-        """Where the clip really ends, and its usual frames per second."""
+    def extent(self) -> Extent:
+        """Found from the last frames' timestamps, since a header's length can be wrong."""
         require_within_limit(self.path)
         with open_media(self.path) as file:
             stream = _video_stream(file, self.path)
@@ -61,7 +69,8 @@ class Clip:
             rate = 1 / float(np.median(np.diff(times))) if len(times) > 1 else USUAL_RATE
         if times[-1] > limits.SECONDS:
             raise too_long(self.path)
-        return min(self.end, round(float(times[-1]) + 1 / rate, 6)), rate
+        last_frame_end = round(float(times[-1]) + 1 / rate, 6)
+        return Extent(min(self.end, last_frame_end), rate)
 
     def frames(self) -> Iterator[tuple[float, Array]]:
         """Each frame's time, and its pixels as height x width x RGB. All frames have the size of the file's first."""
@@ -88,7 +97,7 @@ class Clip:
 
     def preview(self) -> Array:
         """A frame from the middle of the clip."""
-        middle = (self.start + self.extent()[0]) / 2
+        middle = (self.start + self.extent().end) / 2
         for start in (max(middle, self.start), self.start):
             for _, pixels in replace(self, start=start).frames():
                 return pixels

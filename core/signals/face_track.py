@@ -16,10 +16,12 @@ ANGLE_NAMES = {  # The signal that a column key stands for. OpenFace's own names
 
 
 def action_unit(number: int | str) -> str:
+    """A unit's name from its number: `AU04` for 4."""
     return f"AU{int(number):02d}"
 
 
 def are_action_units(signals: list[str]) -> Array:
+    """For each signal, whether it is an action unit and not an angle."""
     return np.array([signal not in ANGLES for signal in signals], bool)
 
 

@@ -24,6 +24,7 @@ def union(several: Iterable[Array], bridge: float = 0.0) -> Array:
 
 
 def total_seconds(spans: Array) -> float:
+    """The time that the spans cover."""
     return float(np.diff(spans).sum())
 
 

@@ -7,6 +7,7 @@ from itertools import accumulate
 
 NO_WORDS = "[no words]"  # The text of a row in which nothing was said. An empty text would mean speech.
 UNKNOWN_SPEAKER = "?"  # The file says that it does not know, so the last speaker does not go on.
+UNNAMED = ("", UNKNOWN_SPEAKER)
 
 
 @dataclass(frozen=True, order=True)
@@ -25,6 +26,7 @@ class Utterance:
 
 
 def total_seconds(utterances: Iterable[Utterance]) -> float:
+    """The sum of the durations, in which an overlap counts twice."""
     return sum(utterance.duration for utterance in utterances)
 
 

@@ -9,11 +9,12 @@ from convolens.core.errors import Problems
 from convolens.core.execution import Memo
 from convolens.core.media.sources.common import FileSettings
 from convolens.core.media.sources.faces import FaceFiles, read_faces
-from convolens.core.media.sources.sounds import Sound, SoundFiles, measure_levels, read_sounds
+from convolens.core.media.sources.sound import Sound
+from convolens.core.media.sources.sounds import SoundFiles, measure_levels, read_sounds
 from convolens.core.media.sources.transcripts import TranscriptFiles, read_transcripts
 from convolens.core.media.speech import BLOCK, detect_speech
-from convolens.core.readers.faces import FaceTrack
 from convolens.core.signals import spans
+from convolens.core.signals.face_track import FaceTrack
 from convolens.core.signals.utterance import Utterance
 from convolens.core.study.recordings import Recording
 
@@ -131,6 +132,7 @@ class Sources:
         return transcribed
 
     def speech_known_until(self, person: int) -> float:
+        """The end of whatever says when this person speaks: their transcript, or else their sound."""
         if self.people[person].transcript and self._uses_transcript_times:
             return self.transcribed_until
         return self.ends["audio"][person]

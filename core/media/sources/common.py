@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import TypeVar
 
 from convolens.core.errors import InputError, Problems
+from convolens.core.readers.encodings import Encodings
 from convolens.core.readers.faces import FaceFormat
 from convolens.core.readers.faces.settings import Face
 from convolens.core.readers.registry import registered_readers
-from convolens.core.readers.text import Encodings
 from convolens.core.readers.transcripts import TranscriptReader
 from convolens.core.readers.transcripts.settings import Transcripts
 from convolens.core.study.recordings import Recording
 from convolens.core.study.settings import Settings, Speech
 
 Read = TypeVar("Read")
+
+LATEST_START = 3600.0  # Seconds into the conversation. A file that starts later is probably timed by another clock.
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ import numpy as np
 
 from convolens.core.errors import InputError, Problems
 from convolens.core.execution import Memo
-from convolens.core.media.sources.common import FileSettings, outside, read_each, sharing
-from convolens.core.readers.faces import FaceTrack
+from convolens.core.media.sources.common import LATEST_START, FileSettings, outside, read_each, sharing
 from convolens.core.readers.faces.copies import are_copies
 from convolens.core.readers.faces.detections import read_detections
 from convolens.core.readers.faces.file import FaceFile
@@ -17,9 +16,8 @@ from convolens.core.readers.faces.identity import SeenFace
 from convolens.core.readers.faces.timing import FROM_FIRST_FRAME
 from convolens.core.readers.ranges import stretch, stretches
 from convolens.core.readers.report import FileReport
+from convolens.core.signals.face_track import FaceTrack
 from convolens.core.study.recordings import Recording
-
-LATEST_START = 3600.0  # Seconds into the conversation. A file that starts later, and is shorter than that, is mistimed.
 
 
 @dataclass(frozen=True)
@@ -42,6 +40,7 @@ class PersonsFace:
 
 
 def read_faces(cache: Memo, settings: FileSettings, people: list[Recording]) -> FaceFiles:
+    """Each person's face in one conversation. Two people who would have the same one are refused."""
     files: dict[Path, FaceFile] = {}
 
     def read(row: Recording, path: Path) -> PersonsFace:
@@ -100,19 +99,19 @@ def _in_conversation(whole: FaceTrack, file: FaceFile, path: Path, row: Recordin
 def _require_different_people(people: list[PersonsFace]) -> None:
     problems = Problems()
     for first, second in combinations(people, 2):
-        names = first.file.name, second.file.name
         if set(first.faces) & set(second.faces):
             raise _same_face(first.file.name)
         if are_copies(first.whole, second.whole):
             problems.errors.append(
-                f"{names[0]}: the face of '{first.recording.participant}' moves exactly as that of "
-                f"'{second.recording.participant}' in '{names[1]}', so one track is a copy of the other. Name each "
-                "person's own file, or track each person again."
+                f"{first.file.name}: the face of '{first.recording.participant}' moves exactly as that of "
+                f"'{second.recording.participant}' in '{second.file.name}', so one track is a copy of the other. "
+                "Name each person's own file, or track each person again."
             )
         if {first.file.detections.pitch_direction, second.file.detections.pitch_direction} == {"up", "down"}:
             problems.errors.append(
-                f"{names[0]}: its pitch has the opposite sign to that in '{names[1]}', as from another version of "
-                'py-feat. Track both with one version, or write pitch = "" under [face.signals] in study.toml.'
+                f"{first.file.name}: its pitch has the opposite sign to that in '{second.file.name}', as from another "
+                'version of py-feat. Track both with one version, or write pitch = "" under [face.signals] in '
+                "study.toml."
             )
     claimed = {face for person in people for face in person.faces}
     for person in people:

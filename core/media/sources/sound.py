@@ -15,6 +15,7 @@ from convolens.core.readers.audio.survey import BLOCK_SECONDS, SoundSurvey, surv
 EXCERPT_SECONDS = 1.0
 EXCERPT_MARGIN = 0.1  # The delay between two sounds is known only to the nearest block.
 EXCERPTS = 3
+QUIET_RATIO = 1000  # A part with this many times less power than the loudest moment is not compared.
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Sound:
         return parts if self.track == 1 else [*parts, self.track]
 
     def read(self) -> Array:
+        """The samples, as `read_audio` gives them."""
         return read_audio(self.path, self.channel, self.start, self.duration, self.track)
 
     def powers(self, survey: SoundSurvey) -> Array:
@@ -41,10 +43,12 @@ class Sound:
         first = round(self.start / BLOCK_SECONDS)
         last = round((self.start + self.duration) / BLOCK_SECONDS)
         recorded = survey.powers[self.track][:, max(first, 0) : max(last, 0)]
-        return np.pad(recorded, ((0, 0), (min(max(-first, 0), max(last - first, 0)), 0)))
+        blocks_before_file = min(max(-first, 0), max(last - first, 0))
+        return np.pad(recorded, ((0, 0), (blocks_before_file, 0)))
 
 
 def cached_survey(cache: Memo, path: Path) -> SoundSurvey:
+    """What a sound file holds. It is decoded for this once, however many people share it."""
     return cache.call(survey_sound, path)
 
 
@@ -73,7 +77,7 @@ def _excerpts_match(first: Sound, second: Sound, power: Array, delay: float) -> 
     """Compares the waves around the loudest moment in each third of the first sound. Most must match."""
     matches = []
     for blocks in np.array_split(np.arange(len(power)), min(EXCERPTS, len(power))):
-        if power[blocks].max() < power.max() / 1000:
+        if power[blocks].max() < power.max() / QUIET_RATIO:
             continue
         time = float(blocks[power[blocks].argmax()]) * BLOCK_SECONDS - EXCERPT_SECONDS / 2
         excerpt = replace(first, start=first.start + time, duration=EXCERPT_SECONDS)

@@ -18,6 +18,7 @@ GAP_REASONS: dict[Cause, str] = {
 
 
 def report_sound_file(contents: SoundContents, users: list[tuple[Recording, Sound]]) -> FileReport:
+    """Whose voice each track and channel gave, and what was left out. `users` are the people who have this file."""
     report = FileReport(format=contents.format)
     for row, sound in users:
         track = contents.tracks[sound.track - 1]

@@ -20,10 +20,8 @@ from convolens.core.readers.audio.survey import SoundContents, SoundSurvey, Trac
 from convolens.core.readers.report import FileReport
 from convolens.core.study.recordings import Recording
 
-__all__ = ["Sound", "SoundFiles", "measure_levels", "read_sounds", "shared_voices"]
-
 LATE_START = 10.0  # A camera's sound may begin this many seconds after its picture.
-SAME_LENGTH = 1.0
+SAME_LENGTH = 1.0  # Seconds by which copies of a track may differ.
 
 
 @dataclass(frozen=True)
@@ -36,10 +34,12 @@ class SoundFiles:
 
 
 def measure_levels(sound: Sound) -> Array:
+    """The task that gives a microphone's `block_levels`."""
     return block_levels(sound.read())
 
 
 def read_sounds(cache: Memo, people: list[Recording]) -> SoundFiles:
+    """Each person's sound in one conversation. A shared one is refused unless everyone has a transcript."""
     sounds = _locate_sounds(cache, people)
     partners = _voice_partners(cache, sounds)
     if not all(row.transcript for row in people):
@@ -121,8 +121,12 @@ def _require_little_loss(row: Recording, sound: Sound, contents: SoundContents, 
 
     # Without timestamps, damage before the conversation leaves its times in doubt too.
     earliest = sound.start if contents.is_timed else 0.0
-    gaps = [gap for gap in contents.tracks[sound.track - 1].gaps if is_loss(gap)]
-    gaps = [gap for gap in gaps if gap.start < end and gap.end > (earliest if gap.cause == "damaged" else sound.start)]
+
+    def affects_conversation(gap: Stretch) -> bool:
+        start = earliest if gap.cause == "damaged" else sound.start
+        return gap.start < end and gap.end > start
+
+    gaps = [gap for gap in contents.tracks[sound.track - 1].gaps if is_loss(gap) and affects_conversation(gap)]
     if not gaps:
         return
     gaps.sort(key=lambda gap: gap.start)

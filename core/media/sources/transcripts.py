@@ -6,7 +6,7 @@ from pathlib import Path
 
 from convolens.core.errors import InputError, Problems
 from convolens.core.execution import Memo
-from convolens.core.media.sources.common import FileSettings, outside
+from convolens.core.media.sources.common import LATEST_START, FileSettings, outside
 from convolens.core.media.sources.media_offsets import with_media_offsets
 from convolens.core.readers.report import FileReport
 from convolens.core.readers.text import normalize_text
@@ -17,7 +17,6 @@ from convolens.core.readers.transcripts.transcript import report_left_out
 from convolens.core.signals.utterance import Utterance, total_seconds
 from convolens.core.study.recordings import Recording
 
-LATEST_START = 3600
 SAME_WORDS = 0.8  # The share of sentences at which two transcripts are of one voice.
 
 

@@ -70,7 +70,9 @@ def read_audio(
             length = max(length, round(end))
             break
         if piece.end > 0:
-            kept.append((max(piece.position, 0), _select_channel(piece.samples, channel)[max(-piece.position, 0) :]))
+            samples_before_start = max(-piece.position, 0)
+            samples = _select_channel(piece.samples, channel)[samples_before_start:]
+            kept.append((max(piece.position, 0), samples))
             length = piece.end
     sound = np.zeros(length, np.float32)
     for position, samples in kept:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import av
 from pydantic import BaseModel
@@ -41,6 +41,12 @@ class Piece:
         return self.position + int(self.samples.shape[1])
 
 
+class _SoundFormat(NamedTuple):
+    sample_format: str
+    layout: str
+    sample_rate: int
+
+
 class TrackDecoder:
     """Takes a track's packets in order, and gives pieces of sound that never overlap."""
 
@@ -56,7 +62,7 @@ class TrackDecoder:
         self._counts_samples = container == "ogg"
         self.bare = BareStream(path) if container in BARE_STREAMS else None
         self._resampler = av.AudioResampler(format="fltp", rate=RATE)
-        self._sound_format: tuple[str, str, int] | None = None
+        self._sound_format: _SoundFormat | None = None
         self._position: int | None = None
         self._follows_damage = False
         if stream.codec_context.name == "flac":  # Otherwise a damaged frame can come out as a burst of noise.
@@ -81,10 +87,10 @@ class TrackDecoder:
             yield from self._flush()
 
     def _resample(self, frame: av.AudioFrame) -> Iterator[Piece]:
-        sound_format = frame.format.name, frame.layout.name, frame.sample_rate
+        sound_format = _SoundFormat(frame.format.name, frame.layout.name, frame.sample_rate)
         if sound_format != self._sound_format:
             yield from self._flush()
-            if self._sound_format and self._counts_samples and frame.sample_rate != self._sound_format[2]:
+            if self._sound_format and self._counts_samples and frame.sample_rate != self._sound_format.sample_rate:
                 self._is_timed = False  # The timestamps stay in units of the first rate.
             self._sound_format = sound_format
         if self.undecoded_seconds and not self._is_timed and self._position is not None:
@@ -113,7 +119,8 @@ class TrackDecoder:
         return piece
 
     def _skip_to(self, position: int) -> None:
-        start, end = (self._position or 0) / RATE, position / RATE
+        start = (self._position or 0) / RATE
+        end = position / RATE
         cause: Cause = "missing"
         if self._follows_damage or self._packets.damage_explains(end - start):
             cause = "damaged"

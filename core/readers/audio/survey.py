@@ -59,6 +59,19 @@ class SoundSurvey:
     powers: dict[int, Array]
 
 
+@dataclass(frozen=True)
+class _Batch:
+    """The energy in each block from sample `start` up to `end`, in rows as `SoundSurvey.powers` has them."""
+
+    start: int
+    end: int
+    energy: Array
+
+    @property
+    def channels(self) -> int:
+        return len(self.energy) - 1
+
+
 class _PowerMeter:
     """Collects the power of each block, holding a few seconds of sound at a time."""
 
@@ -66,7 +79,7 @@ class _PowerMeter:
         self.start: int | None = None
         self.end = 0
         self._pending: list[Piece] = []
-        self._batches: list[tuple[int, int, int, Array]] = []  # First sample, end, channels and blocks' energy.
+        self._batches: list[_Batch] = []
 
     def add(self, piece: Piece) -> None:
         if self._pending:
@@ -90,23 +103,24 @@ class _PowerMeter:
         rows = np.vstack([samples.mean(axis=0), samples])
         rows = np.pad(rows, ((0, 0), (position % BLOCK_SAMPLES, -end % BLOCK_SAMPLES)))
         blocks = rows.reshape(len(rows), rows.shape[1] // BLOCK_SAMPLES, BLOCK_SAMPLES)
-        self._batches.append((position, end, len(samples), np.einsum("cbs,cbs->cb", blocks, blocks)))
+        self._batches.append(_Batch(position, end, np.einsum("cbs,cbs->cb", blocks, blocks)))
 
     def finish(self) -> tuple[Array, list[Stretch]]:
         """The powers, and the stretches that have fewer channels than the rest."""
         self._measure_pending()
-        most_channels = max(channels for _, _, channels, _ in self._batches)
+        most_channels = max(batch.channels for batch in self._batches)
         energy = np.zeros((most_channels + 1, self.end // BLOCK_SAMPLES + 1), np.float32)
         narrow: list[Stretch] = []
-        for position, end, channels, batch in self._batches:
-            blocks = slice(position // BLOCK_SAMPLES, position // BLOCK_SAMPLES + batch.shape[1])
-            energy[: channels + 1, blocks] += batch
-            if channels < most_channels:
-                energy[channels + 1 :, blocks] += batch[0]
-                if narrow and narrow[-1].end == position / RATE:
-                    narrow[-1].end = end / RATE
+        for batch in self._batches:
+            first_block = batch.start // BLOCK_SAMPLES
+            blocks = slice(first_block, first_block + batch.energy.shape[1])
+            energy[: batch.channels + 1, blocks] += batch.energy
+            if batch.channels < most_channels:
+                energy[batch.channels + 1 :, blocks] += batch.energy[0]
+                if narrow and narrow[-1].end == batch.start / RATE:
+                    narrow[-1].end = batch.end / RATE
                 else:
-                    narrow.append(Stretch(start=position / RATE, end=end / RATE, cause="fewer channels"))
+                    narrow.append(Stretch(start=batch.start / RATE, end=batch.end / RATE, cause="fewer channels"))
         return energy / BLOCK_SAMPLES, narrow
 
 

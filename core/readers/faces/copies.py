@@ -14,7 +14,7 @@ def are_copies(first: FaceTrack, second: FaceTrack) -> bool:
     _, in_first, in_second = np.intersect1d(first.time.round(3), second.time.round(3), return_indices=True)
     if _agree(first.frames(in_first), second.frames(in_second)):
         return True
-    is_retimed = len(first.time) == len(second.time) != len(in_first)
+    is_retimed = len(first.time) == len(second.time) and len(in_first) < len(first.time)
     return is_retimed and _agree(first, second)
 
 

@@ -58,11 +58,14 @@ class Detections:
         return any(self.ids)
 
     def select(self, keep: Array) -> "Detections":
+        """The entries that a mask or a list of positions picks."""
         return replace(self, **{name: getattr(self, name)[keep] for name in PER_ROW})
 
 
 @dataclass(frozen=True)
 class FaceIds:
+    """The distinct ids of a file, and for each row the `index` of its own."""
+
     names: list[str]
     index: Array
     are_labels: bool
@@ -144,7 +147,7 @@ def _face_ids(table: Table, columns: FaceColumns, time: Array, report: FileRepor
     if stacked and (key is None or table.cells[key].nunique() == 1):
         key = stacked
     if key is None:
-        return FaceIds([""], np.zeros(len(time), int), False)
+        return FaceIds([""], np.zeros(len(time), int), are_labels=False)
     report.use("column", table.titles[key], "whose face it is")
     cell_index, cells = pd.factorize(table.cells[key])
     names = [_id_name(cell) for cell in cells]

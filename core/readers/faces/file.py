@@ -53,7 +53,8 @@ class FaceFile:
                 "Name only one of them as 'face_id'."
             )
         candidates = np.r_[face_entries, self._lost_entries(faces, face_entries)]
-        entries = candidates[np.unique(detections.frame[candidates], return_index=True)[1]]
+        _, first_in_frame = np.unique(detections.frame[candidates], return_index=True)
+        entries = candidates[first_in_frame]
         tracked = np.isin(entries, face_entries)
         values = detections.values[entries]
         values[self.usable[entries] & ~tracked] = np.nan  # These are a stray's.

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from convolens.core.errors import InputError
 from convolens.core.readers.encodings import ANY_ENCODING, Encodings
@@ -23,14 +24,23 @@ EXPECTED = "a time column and action-unit columns"
 
 @dataclass(frozen=True)
 class FaceTable:
+    """A face file's cells, its format, and what its columns mean."""
+
     table: Table
+    format: FaceFormat
+    columns: FaceColumns
+
+
+class Recognised(NamedTuple):
+    """A header's format, and what its columns mean."""
+
     format: FaceFormat
     columns: FaceColumns
 
 
 def recognise(
     keys: list[str], settings: FaceFileSettings, user_formats: Sequence[FaceFormat] = ()
-) -> tuple[FaceFormat, FaceColumns] | None:
+) -> Recognised | None:
     """The format whose header this is, and what its columns mean once the settings have had their say."""
     if sum(map(bool, keys)) < 2:
         return None
@@ -39,9 +49,10 @@ def recognise(
             continue
         columns = face_format.read(keys)
         if not (columns.is_guess and any(settings.signals.values())):
-            return face_format, _with_settings(columns, settings)
+            return Recognised(face_format, _with_settings(columns, settings))
     if any(title and column_key(title) in keys for title in settings.signals.values()):
-        return plain.READER, _with_settings(plain.READER.usual_columns(plain.TRACKER, {}, keys), settings)
+        columns = plain.READER.usual_columns(plain.TRACKER, {}, keys)
+        return Recognised(plain.READER, _with_settings(columns, settings))
     return None
 
 
@@ -68,7 +79,7 @@ class _HeaderSearch:
     def __init__(self, settings: FaceFileSettings, user_formats: Sequence[FaceFormat]) -> None:
         self.settings = settings
         self.user_formats = user_formats
-        self.match: tuple[FaceFormat, FaceColumns] | None = None
+        self.match: Recognised | None = None
         self.unread_format: unread.UnreadFormat | None = None
         self._wanted: set[str] = set()
 
@@ -78,21 +89,21 @@ class _HeaderSearch:
             self.unread_format = self.unread_format or unread.unread_format(keys)
             return False
         self.match = match
-        _, columns = match
         # Even where none of the columns that the settings name is there, a table is needed for its header.
-        self._wanted = columns.wanted.intersection(keys) or {max(keys)}
+        self._wanted = match.columns.wanted.intersection(keys) or {max(keys)}
         return True
 
     def keep(self, key: str) -> bool:
         return key in self._wanted
 
     def may_repeat(self, key: str) -> bool:
-        return self.match is not None and key in self.match[1].repeatable
+        return self.match is not None and key in self.match.columns.repeatable
 
 
 def read_face_table(
     path: Path, settings: FaceFileSettings, encodings: Encodings, user_formats: Sequence[FaceFormat] = ()
 ) -> FaceTable:
+    """Read the columns that a track needs. A file without action units is refused, with what to do instead."""
     unread.refuse_by_name(path)
     search = _HeaderSearch(settings, user_formats)
     try:
@@ -127,7 +138,7 @@ def is_face_file(path: Path, settings: FaceFileSettings = DEFAULTS, encodings: E
 
     def stop_at_header(keys: list[str]) -> bool:
         match = recognise(keys, settings, user_formats)
-        if match and (match[1].time in keys or match[1].frame in keys):
+        if match and (match.columns.time in keys or match.columns.frame in keys):
             raise _HeaderFound
         return False
 

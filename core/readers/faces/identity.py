@@ -16,6 +16,9 @@ STRAY_SHARE = 0.1  # A face that is seen less than this, relative to the face th
 SAME_FACE = 0.35  # Two detections this many face widths apart are one face, found twice.
 OVERLAPPING = 0.6  # Faces that are fewer face widths apart cover each other, and may have changed places.
 SIDE_BY_SIDE = 1.0  # Faces in one picture are usually at least this many face widths apart.
+ONE_COLUMN = 0.5  # Faces that are no further apart from left to right are above one another.
+SLANT = 0.38  # How much a face's height in the picture counts in its rank from the left.
+SHORTEST_OVERLAP = 0.099  # Seconds. Less than a tenth of one is a slip of the detector.
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +85,13 @@ def _were_tracked_apart(detections: Detections, entries: Array, position: Array)
 
 def _faces_by_id(detections: Detections, entries: Array) -> list[SeenFace]:
     if not detections.has_ids:
-        return [SeenFace(["0"], entries, False)]
+        return [SeenFace(["0"], entries, is_stray=False)]
     id_index = detections.id_index[entries]
     counts = np.bincount(id_index, minlength=len(detections.ids))
     groups = np.split(entries[np.argsort(id_index, kind="stable")], np.cumsum(counts)[:-1])
     fewest = 0 if detections.ids_are_labels else STRAY_SHARE * counts.max()
     return [
-        SeenFace([name] if name else [], group, not name or len(group) < fewest)
+        SeenFace([name] if name else [], group, is_stray=not name or len(group) < fewest)
         for name, group in zip(detections.ids, groups, strict=True)
     ]
 
@@ -109,23 +112,25 @@ def _faces_by_place(detections: Detections, entries: Array, position: Array, rep
     lasting_entries = [entries[lasting[index]] for index in order]
     numbers = _first_ids(detections, lasting_entries) if detections.has_ids else list(map(str, range(len(order))))
     faces = [
-        SeenFace([name for name in names if name] or ["0"], group, False)
+        SeenFace([name for name in names if name] or ["0"], group, is_stray=False)
         for group, *names in zip(lasting_entries, numbers, _place_names(centres[order]), strict=True)
     ]
     unclaimed_ids = set(detections.ids) - {"", *numbers} if all(numbers) else set()
     for group in groups:
         if len(group) < fewest:
             first_id = detections.ids[detections.id_index[entries[group[0]]]]
-            faces.append(SeenFace([first_id] if first_id in unclaimed_ids else [], entries[group], True))
+            faces.append(SeenFace([first_id] if first_id in unclaimed_ids else [], entries[group], is_stray=True))
             unclaimed_ids.discard(first_id)
     unseated = np.delete(entries, np.concatenate(groups))
-    return [*faces, SeenFace([], unseated, True)]
+    return [*faces, SeenFace([], unseated, is_stray=True)]
 
 
 def _found_twice(detections: Detections, entries: Array, position: Array) -> Array:
     """Of two detections on one spot, the less confident."""
     doubles = np.zeros(len(entries), bool)
-    row, frame, confidence = detections.row[entries], detections.frame[entries], detections.confidence[entries]
+    row = detections.row[entries]
+    frame = detections.frame[entries]
+    confidence = detections.confidence[entries]
     rows_in_frame = np.bincount(detections.frame)
     for earlier, later, distance in seats.pairs_in_a_frame(detections.time[entries], position):
         close = distance < SAME_FACE
@@ -140,14 +145,14 @@ def _found_twice(detections: Detections, entries: Array, position: Array) -> Arr
 
 def _rank_from_left(time: Array, position: Array) -> Array:
     """Along a slanted axis, so that faces above one another do not trade ranks whenever they sway."""
-    return pd.Series(position[:, 0] + 0.38 * position[:, 1]).groupby(time).rank(method="first").to_numpy(int)
+    return pd.Series(position[:, 0] + SLANT * position[:, 1]).groupby(time).rank(method="first").to_numpy(int)
 
 
 def _refuse_crossing(detections: Detections, time: Array, position: Array, groups: list[Array]) -> None:
     members = np.sort(np.concatenate(groups))
     overlapping = seats.nearest_neighbour(time[members], position[members]) < OVERLAPPING
     moments = np.unique(time[members][overlapping])
-    if len(moments) * detections.step >= 0.099:  # Less than a tenth of a second is a slip of the detector.
+    if len(moments) * detections.step >= SHORTEST_OVERLAP:
         raise InputError(
             f"{detections.file_name}: two faces overlap at '{moments[0]:g} s', so it cannot be told who is who after "
             "that. Add a 'face_id' column with each person's name to the file, or crop the video to one person and "
@@ -159,7 +164,7 @@ def _order_of_places(centres: Array) -> Array:
     """From left to right. Faces above one another, as in a gallery, are taken from the top."""
     from_left = np.argsort(centres[:, 0])
     column = np.empty(len(centres), int)
-    column[from_left] = np.r_[0, np.cumsum(np.diff(centres[from_left, 0]) > 0.5)]
+    column[from_left] = np.r_[0, np.cumsum(np.diff(centres[from_left, 0]) > ONE_COLUMN)]
     return np.lexsort((centres[:, 1], column))
 
 
@@ -167,7 +172,7 @@ def _place_names(centres: Array) -> list[str]:
     if len(centres) == 1:
         return [""]
     if len(centres) == 2:
-        return ["left", "right"] if centres[1, 0] - centres[0, 0] > 0.5 else ["top", "bottom"]
+        return ["left", "right"] if centres[1, 0] - centres[0, 0] > ONE_COLUMN else ["top", "bottom"]
     return [f"seat {number}" for number in range(1, len(centres) + 1)]
 
 

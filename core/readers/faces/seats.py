@@ -36,6 +36,8 @@ class Sightings:
 
 @dataclass(frozen=True)
 class Tracklet:
+    """One face through consecutive frames. `members` index the sightings."""
+
     members: Array
     start: float
     end: float

@@ -49,6 +49,8 @@ class FaceFileSettings(Section):
 
 
 class Face(FaceFileSettings):
+    """All of `[face]`: also which frames and faces count."""
+
     min_confidence: float = Field(0, ge=0, le=1)
     follow: Annotated[Literal["place", "id"], AnyCase] = "place"
     correlate_failed_frames: bool = False

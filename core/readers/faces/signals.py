@@ -29,6 +29,7 @@ class SignalValues:
 
 
 def read_signals(table: Table, columns: FaceColumns, settings: FaceFileSettings, report: FileReport) -> SignalValues:
+    """Each row's action units and angles, and whether its face was tracked. An impossible value is refused."""
     signals = list(columns.signals)
     values = np.column_stack([_mean_of(table, keys) for keys in columns.signals.values()])
     confidence = _confidence(table, columns, report)

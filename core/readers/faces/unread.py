@@ -47,25 +47,34 @@ BY_HEADER = (
     UnreadFormat(("timestamp", "eventsource"), f"this iMotions export has no action units. {EXPORT_SENSORS}"),
     UnreadFormat(("frame", "success", "pose_tx"), f"this OpenFace file has no action units. {RERUN_OPENFACE}"),
     UnreadFormat(("frame", "success", "x_0"), f"this OpenFace file has no action units. {RERUN_OPENFACE}"),
-    UnreadFormat(("timecode", "blendshapecount"), f"these are Live Link Face's ARKit blendshapes, {BLENDSHAPES}", True),
-    UnreadFormat(("mouthsmileleft",), MEDIAPIPE, True),
-    UnreadFormat(("mouthsmile_l",), MEDIAPIPE, True),
-    UnreadFormat(("mouth_smile_left",), MEDIAPIPE, True),
-    UnreadFormat(("admiration", "amusement"), f"these are Hume's expression measures. {TRACK_AGAIN}", True),
+    UnreadFormat(
+        ("timecode", "blendshapecount"),
+        f"these are Live Link Face's ARKit blendshapes, {BLENDSHAPES}",
+        can_be_mapped=True,
+    ),
+    UnreadFormat(("mouthsmileleft",), MEDIAPIPE, can_be_mapped=True),
+    UnreadFormat(("mouthsmile_l",), MEDIAPIPE, can_be_mapped=True),
+    UnreadFormat(("mouth_smile_left",), MEDIAPIPE, can_be_mapped=True),
+    UnreadFormat(
+        ("admiration", "amusement"), f"these are Hume's expression measures. {TRACK_AGAIN}", can_be_mapped=True
+    ),
 )
 
 
 def refuse_by_name(path: Path) -> None:
+    """Refuse a file whose ending shows that it is no face track."""
     for ending, explanation in BY_NAME.items():
         if path.name.lower().endswith(ending):
             raise InputError(f"{path.name}: {explanation}")
 
 
 def unread_format(keys: list[str]) -> UnreadFormat | None:
+    """The known but unread format that has this header, if any."""
     return next((known for known in BY_HEADER if all(key in keys for key in known.keys)), None)
 
 
 def not_recognised(path: Path, titles: list[str], known: UnreadFormat | None) -> InputError:
+    """The error for a table without action units, with the settings to add if any could help."""
     if known and not known.can_be_mapped:
         return InputError(f"{path.name}: {known.explanation}")
     cause = known.explanation if known else "no column is named like an action unit, such as 'AU12' or 'AU12_r'."
@@ -79,10 +88,12 @@ def not_recognised(path: Path, titles: list[str], known: UnreadFormat | None) ->
 
 
 def headers_found(titles: list[str]) -> str:
+    """A sentence that lists a file's titles."""
     return f"The headers are {listing((title[:40] for title in titles), 30)}."
 
 
 def time_lines(titles: list[str]) -> list[str]:
+    """Lines for `study.toml` that name the likeliest time column."""
     return ["[face]", f'time = "{_likeliest(titles, "time|zeit|temps|sec|onset|時")}"', 'unit = "s"  # or "ms"']
 
 

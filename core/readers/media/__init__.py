@@ -36,6 +36,7 @@ NOT_READ = {
 
 
 def unreadable(path: Path, cause: str) -> InputError:
+    """The error for a file that FFmpeg cannot read, with a remedy for its type where that is known."""
     for suffixes, (what, remedy) in NOT_READ.items():
         if path.suffix.lower() in suffixes.split():
             return InputError(f"{path.name}: this is {what}, which is not read. {remedy}.")
@@ -46,6 +47,7 @@ def unreadable(path: Path, cause: str) -> InputError:
 
 
 def badly_joined(path: Path) -> InputError:
+    """The error for several recordings in one file, of which only the first would be read."""
     return InputError(
         f"{path.name}: it is several files copied end to end, which cannot be read as one. Join the original parts "
         "in an editor, such as Audacity for sound."
@@ -105,6 +107,7 @@ def media_kind(path: Path) -> Literal["audio", "video"] | None:
 
 
 def too_long(path: Path) -> InputError:
+    """The error for a recording over the limit of length."""
     return InputError(
         f"{path.name}: it runs past the limit of {limits.SECONDS // 3600} hours. Cut it into shorter files."
     )

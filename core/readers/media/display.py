@@ -20,6 +20,8 @@ SAME_SHAPE = 0.02  # Aspect ratios this close differ only by the rounding of a w
 
 @dataclass(frozen=True)
 class TimedFrame:
+    """A decoded frame, at its time in seconds from the start of the file."""
+
     time: float
     picture: av.VideoFrame
     pixel_aspect: float  # A stored pixel's width over its height.
@@ -41,6 +43,7 @@ class Display:
 
     @classmethod
     def from_first_frame(cls, frame: TimedFrame, path: Path) -> "Display":
+        """From the frame's size, and the rotation or mirroring that the file stores with it."""
         width, height = frame.shown_width, frame.picture.height
         if width * height > limits.PICTURE_PIXELS:
             raise InputError(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.stream import Stream
 
 from convolens.core.readers.media import badly_joined, container_name, moving_pictures, origin
 
@@ -48,11 +49,11 @@ class Packets:
         self._skipped_seconds = 0.0
 
     def __iter__(self) -> Iterator[av.Packet]:
-        streams = (*self.file.streams.audio, *moving_pictures(self.file))
+        streams: list[Stream] = [*self.file.streams.audio, *moving_pictures(self.file)]
         errors = 0
         while streams and errors < ERRORS_IN_A_ROW:
             try:
-                for packet in self.file.demux(streams):
+                for packet in self.file.demux(*streams):
                     if packet.size:
                         errors = 0
                         self._count_bytes(packet)
@@ -97,7 +98,8 @@ class Packets:
         stamp = packet.dts * tick
         clock = self._clocks.get(packet.stream_index)
         if clock is None:
-            clock = self._clocks[packet.stream_index] = _Clock(stamp + self._newest_shift, self._newest_shift)
+            clock = _Clock(stamp + self._newest_shift, self._newest_shift)
+            self._clocks[packet.stream_index] = clock
         elif self._is_join(stamp + clock.shift, clock):
             if self._is_join(stamp + self._newest_shift, clock):  # No other stream has met this join yet.
                 self._newest_shift = clock.end - stamp

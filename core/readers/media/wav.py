@@ -15,6 +15,8 @@ CHUNK_NAME = re.compile(rb"[\w ]{4}")
 
 @dataclass(frozen=True)
 class WavHeader:
+    """The length that a header states, if it states one, and whether more sound follows that end."""
+
     seconds: float | None
     is_joined: bool  # Another wav file follows.
     understates_length: bool

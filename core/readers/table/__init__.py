@@ -123,7 +123,8 @@ def _data_rows(cells: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
     is_empty = np.ones(len(cells), bool)
     is_header = np.ones(len(cells), bool)
     for key, title in titles.items():
-        cells[key] = trimmed = cells[key].str.strip()
+        trimmed = cells[key].str.strip()
+        cells[key] = trimmed
         if is_empty.any():
             is_empty &= (trimmed == "").to_numpy()
         if is_header.any():

@@ -24,6 +24,8 @@ HEADER_LINES = 5  # A title can hold line breaks.
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a text file writes its table."""
+
     encoding: str
     separator: str
     quoted: bool
@@ -35,6 +37,7 @@ class Dialect:
 
 
 def read_delimited(wanted: WantedTable, encodings: Encodings, quoted: bool) -> RawTable:
+    """Read the wanted columns. The separator is the commonest one that gives the wanted header."""
     path = wanted.path
     head = head_bytes(path, HEAD_BYTES)
     encoding = encoding_of(head, encodings)

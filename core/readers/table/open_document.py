@@ -23,15 +23,18 @@ class FilledCell(NamedTuple):
 
 
 def filled_cells(content: bytes) -> Iterator[FilledCell]:
+    """The cells that have a value, from a spreadsheet's `content.xml`."""
     sheet = row = column = -1
     for tag in TAG.finditer(content):
         attributes = tag[2] or b""
         repeated = REPEATED.search(attributes)
         count = int(repeated[1]) if repeated else 1
         if tag[1] == b"table":
-            sheet, row = sheet + 1, -1
+            sheet += 1
+            row = -1
         elif tag[1] == b"table-row":
-            row, column = row + count, -1
+            row += count
+            column = -1
         else:
             column += count
             if b"value-type" in attributes:
@@ -39,6 +42,7 @@ def filled_cells(content: bytes) -> Iterator[FilledCell]:
 
 
 def merged_downwards(path: Path, sheet: int) -> list[CellRange]:
+    """The cells of one sheet that span several rows."""
     with zipfile.ZipFile(path) as archive:
         content = archive.read("content.xml")
     ranges = []

@@ -46,6 +46,8 @@ ROWS_SAMPLED = 2000
 
 @dataclass(frozen=True)
 class TimeColumn:
+    """A column of times, and what its title says of them."""
+
     key: str
     unit: str | None = None  # As the title states it.
     of_what: str = ""  # `turn` in `turn_start`
@@ -53,6 +55,8 @@ class TimeColumn:
 
 @dataclass(frozen=True)
 class TimeColumns:
+    """The two columns that time each row."""
+
     start: TimeColumn
     end: TimeColumn
     end_is_duration: bool
@@ -62,7 +66,9 @@ def _time_candidates(role: str, keys: list[str], stated: str | None) -> list[Tim
     """The best first: the unit of a title such as `start_ms` is certain, and a clock time's fraction is not."""
     if stated and (key := column_key(stated)) in keys:
         match = TIME_TITLES[role].fullmatch(key)
-        return [TimeColumn(key, unit_named((match["unit"] or "") if match else key.rpartition("_")[2]))]
+        last_word = key.rpartition("_")[2]
+        unit = match["unit"] if match else last_word
+        return [TimeColumn(key, unit_named(unit or ""))]
     matches = filter(None, map(TIME_TITLES[role].fullmatch, keys))
     columns = [TimeColumn(match[0], unit_named(match["unit"] or ""), match["of_what"] or "") for match in matches]
     rank_of_what = {"": 1, "word": 0 if "word" in keys else 3}  # A row is a word if a column holds one.
@@ -86,10 +92,12 @@ def find_time_columns(keys: list[str], settings: Transcripts) -> TimeColumns | N
 
 
 def is_time_title(key: str) -> bool:
+    """Whether a key is a usual one for a start, an end or a duration."""
     return any(pattern.fullmatch(key) for pattern in TIME_TITLES.values())
 
 
 def times_not_recognised(file: TranscriptFile, titles: list[str]) -> InputError:
+    """The error for a table without known time columns, with the settings that would name them."""
     settings = file.settings
     keys = {column_key(title): title for title in titles}
     lines = []

@@ -61,16 +61,19 @@ def timed_rows(text: str, separator: str) -> Rows:
 
 
 def separator_of(file: TranscriptFile) -> str | None:
+    """The separator with which the file has rows of times, if any."""
     return next((separator for separator in "\t;," if timed_rows(file.head, separator)), None)
 
 
 def first_rows(file: TranscriptFile) -> list[list[str]]:
+    """A sample from which to recognise the format. It starts with a row that has two times."""
     separator = separator_of(file)
     rows = list(timed_rows(file.head, separator).values())[:20] if separator else []
     return list(dropwhile(lambda cells: _count_times(cells) < 2, rows))
 
 
 def all_rows(file: TranscriptFile) -> Rows:
+    """The `timed_rows` of a whole file, once its format has been recognised."""
     if rows := timed_rows(file.text, separator_of(file) or "\t"):
         return rows
     raise file.error("a row is too long to be an utterance. Export the file again.")

@@ -26,6 +26,7 @@ def _is_label(text: str) -> bool:
 
 
 def holds_words(texts: Iterable[str]) -> bool:
+    """Whether any of the texts is more than a label such as `sil`, `speech` or `12`."""
     return not all(_is_label(normalize_text(text)) for text in texts)
 
 
@@ -54,6 +55,7 @@ def with_pauses_as_remarks(utterances: list[Utterance]) -> list[Utterance]:
 
 
 def with_labels_as_speakers(utterances: list[Utterance]) -> list[Utterance]:
+    """For utterances whose only text is the name of who speaks."""
     return [replace(utterance, speaker=utterance.text, text="") for utterance in utterances]
 
 

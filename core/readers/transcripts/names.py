@@ -27,6 +27,8 @@ OPENERS = {"look", "listen", "well", "so", "okay", "ok", "note", "question", "an
 
 @dataclass(frozen=True)
 class Prefix:
+    """What stands before a text and may be a name. One that `is_marked`, as `[Ann]:` is, certainly is one."""
+
     name: str
     rest: str
     is_marked: bool
@@ -39,6 +41,7 @@ def _prefix(text: str) -> Prefix | None:
 
 
 def looks_like_name(name: str) -> bool:
+    """A few words, none of them in lower case but for particles such as `van`."""
     words = [word for word in ASIDE.sub(" ", name).split() if word not in PARTICLES]
     return 0 < len(words) <= 6 and normalize_text(name) not in OPENERS and not any(word.islower() for word in words)
 

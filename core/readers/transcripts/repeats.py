@@ -6,7 +6,7 @@ from itertools import pairwise
 from convolens.core.readers.text import normalize_text
 from convolens.core.readers.transcripts.tags import spoken
 from convolens.core.readers.transcripts.transcript import Transcript, TranscriptFile, report_left_out
-from convolens.core.signals.utterance import UNKNOWN_SPEAKER, Utterance, by_speaker, not_overlapping
+from convolens.core.signals.utterance import UNNAMED, Utterance, by_speaker, not_overlapping
 
 SLACK = 0.05  # By which a word's times may pass those of its segment, in seconds.
 PIECE = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+")  # Japanese has no spaces, so each character is compared.
@@ -30,7 +30,8 @@ def _nested(utterances: list[Utterance]) -> tuple[list[Utterance], list[Utteranc
     outer_pieces: set[str] | None = None
     for utterance in sorted(utterances, key=_outer_first):
         if outer is None or utterance.end > outer.end + SLACK or utterance.start + utterance.duration / 2 > outer.end:
-            outer, outer_pieces = utterance, None
+            outer = utterance
+            outer_pieces = None
             continue
         outer_pieces = outer_pieces or _pieces(outer)
         if _pieces(utterance) <= outer_pieces:
@@ -70,16 +71,18 @@ def _require_one_clock(file: TranscriptFile, utterances: list[Utterance]) -> Non
 def without_repeats(file: TranscriptFile, transcript: Transcript) -> list[Utterance]:
     """Without duplicated rows, and rows of words beside the row of their sentence."""
     distinct: dict[Utterance, Utterance] = {}
-    duplicates = [
-        utterance for utterance in transcript.utterances if distinct.setdefault(utterance, utterance) is not utterance
-    ]
+    duplicates = []
+    for utterance in transcript.utterances:
+        first_occurrence = distinct.setdefault(utterance, utterance)
+        if first_occurrence is not utterance:
+            duplicates.append(utterance)
     report_left_out(transcript.report, duplicates, "it is a duplicate")
     layered: set[Utterance] = set()
     names_nobody = not any(utterance.speaker for utterance in distinct)
     for speaker, speech in by_speaker(utterance for utterance in distinct if spoken(utterance.text)).items():
         repeating, different = _nested(speech)
         layered.update(repeating)
-        is_one_person = speaker not in ("", UNKNOWN_SPEAKER) and speaker not in transcript.ignored
+        is_one_person = speaker not in UNNAMED and speaker not in transcript.ignored
         if is_one_person and len(different) >= max(2, len(speech) / 3):
             raise file.error(
                 f"many utterances of '{speaker}' lie within others of theirs, as phones, codes or translations would. "

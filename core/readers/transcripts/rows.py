@@ -67,6 +67,7 @@ class TimedRows:
 
     @classmethod
     def from_table(cls, file: TranscriptFile, table: Table, times: TimeColumns, from_elan: bool) -> "TimedRows":
+        """Clock times become seconds here. Plain numbers wait for `in_seconds`, which judges their unit."""
         columns = (times.start, times.end)
         cells = [cell for column in columns for cell in table.cells[column.key] if normalize_text(cell) not in MISSING]
         if all(map(is_plain_number, cells)):
@@ -85,6 +86,7 @@ class TimedRows:
         return cls(file, table, times, spans, notation)
 
     def other_columns(self) -> dict[str, Column]:
+        """The columns that hold no times, by key."""
         cells = self.table.cells
         in_time = cells.iloc[pd.Series([span.start for span in self.spans]).sort_values(kind="stable").index]
         keys = [
@@ -93,6 +95,7 @@ class TimedRows:
         return {key: Column(key, self.table.titles[key], in_time[key].tolist()) for key in keys}
 
     def cells_of(self, column: Column | None) -> list[str]:
+        """In the file's order, as `spans` are. Without a column, every cell is empty."""
         return self.table.cells[column.key].tolist() if column else [""] * len(self.spans)
 
     def in_seconds(
@@ -120,6 +123,7 @@ class TimedRows:
         return timed
 
     def leave_out_columns(self, report: FileReport) -> None:
+        """Report the columns that nothing has used."""
         used = {used.name for used in report.used if used.part == "column"}
         report.leave_out("column", (title for title in self.table.header if title not in used), "it is not needed")
 
@@ -181,6 +185,7 @@ def _values_without_speech(column: Column) -> set[str]:
 
 
 def spoken_rows(rows: TimedRows, columns: dict[str, Column], report: FileReport) -> SpokenRows:
+    """Give each row its speaker and text, from the `columns` that hold them."""
     speaker, text = find_speaker_and_text(rows.file, columns, rows.table.header)
     _require_one_conversation(rows.file, columns, speaker)
     for role, column in (("speaker", speaker), ("text", text)):
@@ -204,4 +209,5 @@ def spoken_rows(rows: TimedRows, columns: dict[str, Column], report: FileReport)
 
 
 def holds_single_words(text: Column | None) -> bool:
+    """Whether each row is a word, so that rows have to be joined into utterances."""
     return text is not None and text.key in ("word", "token") and all(len(cell.split()) <= 2 for cell in text.filled)

@@ -13,9 +13,8 @@ from convolens.core.readers.transcripts.settings import Transcripts, lines_to_ad
 from convolens.core.readers.transcripts.similar_names import contains_name, is_slip, loose_name
 from convolens.core.readers.transcripts.tags import spoken
 from convolens.core.readers.transcripts.transcript import Transcript, report_left_out
-from convolens.core.signals.utterance import UNKNOWN_SPEAKER, Utterance, by_speaker, not_overlapping, total_seconds
+from convolens.core.signals.utterance import UNNAMED, Utterance, by_speaker, not_overlapping, total_seconds
 
-UNNAMED = ("", UNKNOWN_SPEAKER)
 MOST_UNNAMED = 0.05  # The share of speech that may be nobody's without the study saying so.
 LIKELY_PATTERNS = (r"^(.+)[._ -]\d+$", r"([^\W\d_]+)", r"(\d+)")
 

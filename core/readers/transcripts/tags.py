@@ -52,10 +52,12 @@ def bare_words(text: str) -> list[str]:
 
 
 def sounds_spoken(text: str) -> bool:
+    """Whether it has a word that people say and remarks do not use, such as `yeah`."""
     return any(map(SPOKEN_WORD.fullmatch, bare_words(text)))
 
 
 def sounds_like_remark(text: str) -> bool:
+    """Whether it has a word of remarks, such as `laughs`, and does not sound spoken."""
     return any(map(REMARK_WORD.fullmatch, bare_words(text))) and not sounds_spoken(text)
 
 

@@ -21,7 +21,7 @@ from convolens.core.readers.transcripts.repeats import without_repeats
 from convolens.core.readers.transcripts.settings import Transcripts, lines_to_add
 from convolens.core.readers.transcripts.tags import spoken
 from convolens.core.readers.transcripts.transcript import Transcript, TranscriptFile, report_left_out
-from convolens.core.signals.utterance import NO_WORDS, UNKNOWN_SPEAKER, Utterance, by_speaker
+from convolens.core.signals.utterance import NO_WORDS, UNKNOWN_SPEAKER, UNNAMED, Utterance, by_speaker
 
 UNKNOWN_NAME = re.compile(r"(speaker ?)?\?+|unknown( speaker)?|unidentified speaker|[-–—]+")
 DITTO = re.compile(r"[\"〃″”]+|''|同上")
@@ -85,7 +85,7 @@ def _names_once_per_turn(utterances: list[Utterance]) -> bool:
 
 def _continue_turns(transcript: Transcript, settings: Transcripts) -> None:
     if settings.unnamed == "previous":
-        unnamed = {"", UNKNOWN_SPEAKER}
+        unnamed = set(UNNAMED)
     elif not settings.unnamed and transcript.conventions.names_once_per_turn:
         unnamed = {""} if _names_once_per_turn(transcript.utterances) else set()
     else:

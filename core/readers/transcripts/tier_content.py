@@ -11,6 +11,8 @@ from convolens.core.signals.utterance import Utterance
 
 
 class Content(Enum):
+    """What a tier holds. Where its name says several of these, the earliest counts."""
+
     ANNOTATION = "translations, gestures or other annotations"
     PHONES = "phones"
     WORDS = "single words"
@@ -40,6 +42,8 @@ MARKERS = (
 
 @dataclass
 class Tier:
+    """A named row of annotations, with what the file says about it."""
+
     name: str
     annotations: list[Utterance]
     participant: str = ""

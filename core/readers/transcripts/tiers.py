@@ -114,6 +114,10 @@ def _add_family(transcript: Transcript, family: list[Tier], speech: list[Tier], 
         transcript.report.leave_out("tier", [tier.name], reason, total_seconds(tier.annotations))
 
 
+def _is_anonymous_detail(tier: Tier) -> bool:
+    return tier.content in (Content.WORDS, Content.PHONES) and not (tier.person or tier.participant)
+
+
 def from_tiers(tiers: list[Tier], report: FileReport, conventions: Conventions, from_praat: bool = False) -> Transcript:
     """Each tier of speech is a speaker. The other tiers are set aside, in case the study asks for one by name."""
     report.leave_out("tier", (tier.name for tier in tiers if not tier.annotations), "it is empty")
@@ -125,18 +129,11 @@ def from_tiers(tiers: list[Tier], report: FileReport, conventions: Conventions, 
     choices = [_speech_tiers(family) for family in families.values()]
     if any(tier.content is Content.TEXT for speech in choices for tier in speech):
         # `words` and `phones`, which name nobody, belong to the tier that has whole utterances.
-        choices = [
-            [
-                tier
-                for tier in speech
-                if tier.person or tier.participant or tier.content not in (Content.WORDS, Content.PHONES)
-            ]
-            for speech in choices
-        ]
+        choices = [[tier for tier in speech if not _is_anonymous_detail(tier)] for speech in choices]
     owners = {tier.name: owner for owner, family in families.items() for tier in family}
     transcript = Transcript([], report, conventions, owners=owners)
     for family, speech in zip(families.values(), choices, strict=True):
-        _add_family(transcript, family, speech, not from_praat)
+        _add_family(transcript, family, speech, blanks_may_fill_gaps=not from_praat)
     if len(transcript.speakers) == 1:
         named = split_names([replace(utterance, speaker="") for utterance in transcript.utterances])
         if len({utterance.speaker for utterance in named} - {""}) > 1:

@@ -36,6 +36,7 @@ def join_words(words: list[Utterance], carry_spaces: bool = False) -> list[Utter
 
 
 def join_texts(words: list[Utterance], carry_spaces: bool = False) -> str:
+    """The words as one text, with no spaces between Japanese or Chinese characters."""
     if carry_spaces:
         return "".join(word.text for word in words).strip()
     return UNSPACED.sub("", " ".join(word.text.strip() for word in words if word.text.strip()))

@@ -20,6 +20,7 @@ CLOCK = re.compile(r"(\d{1,9}):(\d{1,2}):(\d{1,2})[.,](\d+)")
 TIMECODE = re.compile(r"(\d{1,3})[:;](\d\d)[:;](\d\d)[:;](\d{2,3})")
 WITH_UNIT = re.compile(r"([-+\d.,]+) ?([^\W\d]+)")
 NTSC = 30_000 / 1001
+ELAN_FRAME_RATES = (25, NTSC, 50)
 # People take about 0.06 s for a letter of English, and 0.13 s for a character of Japanese.
 USUAL_PACE = (0.025, 0.3)
 TYPICAL_PACE = 0.08
@@ -64,7 +65,7 @@ def _frame_rate(file: TranscriptFile, timecodes: list[re.Match[str]], writer: Wr
     if stated and highest < round(stated):
         return stated
     if not stated and writer == "ELAN" and highest < 50:
-        return 25 if highest < 25 else NTSC if highest < 30 else 50
+        return next(rate for rate in ELAN_FRAME_RATES if highest < rate)
     raise file.error(
         f"its times, such as '{timecodes[0][0]}', count frames, up to '{highest}' in a second. "
         "Give the video's frame rate in study.toml:" + lines_to_add(f"frame_rate = {max(25, highest + 1)}")
@@ -94,10 +95,12 @@ def time_parser(file: TranscriptFile, times: Sequence[str], writer: Writer) -> t
 
 
 def is_plain_number(time: str) -> bool:
+    """Whether a time is a number alone, without a unit or a clock's colons."""
     return not math.isnan(parse_number(time))
 
 
 def per_second(file: TranscriptFile, unit: str) -> float:
+    """How many of a unit make a second. For frames and samples, the study has to say."""
     if unit in PER_SECOND:
         return PER_SECOND[unit]
     setting, example = ("frame_rate", 25) if unit == "frames" else ("sample_rate", 16_000)
@@ -194,6 +197,7 @@ def in_seconds(
 
 
 def scaled(utterances: list[Utterance], units_per_second: float) -> list[Utterance]:
+    """The utterances with their times in seconds."""
     if units_per_second == 1:
         return utterances
     return [

@@ -12,13 +12,15 @@ from convolens.core.readers.registry import Reader
 from convolens.core.readers.report import FileReport
 from convolens.core.readers.text import head_bytes, read_text
 from convolens.core.readers.transcripts.settings import Transcripts
-from convolens.core.signals.utterance import UNKNOWN_SPEAKER, Utterance, total_seconds
+from convolens.core.signals.utterance import UNNAMED, Utterance, total_seconds
 
 HEAD_BYTES = 2**16
 
 
 @dataclass(frozen=True)
 class TranscriptFile:
+    """A file to recognise or read, with the study's settings. Its content is read when it is first asked for."""
+
     path: Path
     settings: Transcripts
     encodings: Encodings
@@ -42,6 +44,7 @@ class TranscriptFile:
         return read_text(self.path, self.encodings).lstrip("\ufeff")
 
     def error(self, problem: str, row: int | None = None) -> InputError:
+        """An error to raise, which names this file and the row."""
         return InputError(f"{place(self.path, row)}: {problem}")
 
 
@@ -74,7 +77,7 @@ class Transcript:
     def speakers(self) -> list[str]:
         """Those who speak and are not ignored, in order of first appearance."""
         names = dict.fromkeys(utterance.speaker for utterance in self.utterances)
-        not_speakers = {"", UNKNOWN_SPEAKER, *self.ignored}
+        not_speakers = {*UNNAMED, *self.ignored}
         return [name for name in names if name not in not_speakers]
 
 

@@ -109,6 +109,7 @@ UNTIMED_TEXT = UnreadFormat(
 
 
 def find_unread(file: TranscriptFile, formats: tuple[UnreadFormat, ...], by_suffix: bool) -> UnreadFormat | None:
+    """The first of the formats whose sign the file has or, with `by_suffix`, whose suffix."""
     head = file.head[:8000]
     for unread in formats:
         has_sign = unread.sign and re.search(unread.sign, head, re.MULTILINE)

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from convolens.core.errors import InputError, Problems
-from convolens.core.media.sources.sounds import Sound, read_sounds
+from convolens.core.media.sources.sound import Sound
+from convolens.core.media.sources.sounds import read_sounds
 from convolens.core.readers.audio import RATE, read_audio
 from convolens.core.study.recordings import Recording
 from convolens.pipelines.runtime.cache import Cache

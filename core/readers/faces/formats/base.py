@@ -13,6 +13,7 @@ from convolens.core.readers.faces.settings import AngleUnit, TimeUnit
 from convolens.core.readers.registry import Reader
 from convolens.core.readers.report import FileReport
 from convolens.core.readers.table import WORKBOOKS, Table
+from convolens.core.readers.time_units import unit_named
 from convolens.core.signals.face_track import ANGLE_NAMES, action_unit
 
 Signals = dict[str, tuple[str, ...]]  # Each signal is the mean of its columns, of which there is mostly one.
@@ -100,6 +101,7 @@ class FaceFormat(Reader[list[str], FaceColumns]):
 
 
 def first_of(names: Iterable[str], keys: list[str]) -> str | None:
+    """The first of the names that the header has."""
     return next((name for name in names if name in keys), None)
 
 
@@ -121,13 +123,16 @@ def numbered_units(suffix: str, keys: list[str]) -> Signals:
 
 
 def unit_in_name(key: str | None) -> TimeUnit | None:
+    """The unit that a key such as `time_ms` ends in, if it is smaller than seconds."""
     last_word = (key or "").rpartition("_")[2]
-    if last_word in ("ms", "msec", "millis", "milliseconds"):
+    unit = unit_named(last_word)
+    if unit == "ms":
         return "ms"
-    return "us" if last_word in ("us", "μs", "usec", "microseconds") else None
+    return "us" if unit == "us" else None
 
 
 def without_rows(table: Table, unwanted: pd.Series, reason: str, report: FileReport) -> Table:
+    """The table less its `unwanted` rows, which the report then lists."""
     report.leave_out_rows(table.cells.index[unwanted].to_numpy(), reason)
     return replace(table, cells=table.cells[~unwanted])
 

@@ -50,7 +50,8 @@ class FaceReader(FaceFormat):
         )
 
     def tidy(self, table: Table, columns: FaceColumns, report: FileReport) -> tuple[Table, FaceColumns]:
-        unit_keys = list({key: None for name, keys in columns.signals.items() if name not in ANGLES for key in keys})
+        unit_columns = (keys for signal, keys in columns.signals.items() if signal not in ANGLES)
+        unit_keys = list(dict.fromkeys(key for keys in unit_columns for key in keys))
         # FaceReader can be set to analyse every second or third frame. The others do not count as failures.
         skipped = table.cells[unit_keys].apply(lambda cells: cells.str.fullmatch(NOT_ANALYSED, case=False)).all(axis=1)
         table = without_rows(table, skipped, "FaceReader did not analyse these frames", report)

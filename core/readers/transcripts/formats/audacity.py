@@ -33,8 +33,12 @@ def _read(file: TranscriptFile) -> Transcript:
 
 def _recognises(file: TranscriptFile) -> bool:
     """A spreadsheet drops the zeros of `3.000000`. A table of measurements has a third decimal, or more columns."""
-    rows = [row for row in first_rows(file) if len(row) > 1 and all(map(NUMBER.fullmatch, row[:2]))]
-    if not rows or rows[0] != first_rows(file)[0] or any(rows[0][4 if separator_of(file) == "\t" else 3 :]):
+    head = first_rows(file)
+    rows = [row for row in head if len(row) > 1 and all(map(NUMBER.fullmatch, row[:2]))]
+    if not rows or rows[0] != head[0]:
+        return False
+    most_columns = 4 if separator_of(file) == "\t" else 3  # Only a tab can set a speaker apart from the label.
+    if any(rows[0][most_columns:]):
         return False
     has_decimals = any(DECIMAL.fullmatch(time) for row in rows for time in row[:2])
     measures = all(len(row) > 2 and DECIMAL.fullmatch(row[2]) for row in rows)

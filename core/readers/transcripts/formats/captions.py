@@ -32,6 +32,8 @@ CONVENTIONS = Conventions(empty_text="silence", names_once_per_turn=True)
 
 @dataclass
 class Cue:
+    """One caption. `row` is that of its times."""
+
     row: int
     start: float
     end: float
@@ -134,7 +136,9 @@ def _repeated_lines(earlier: Cue, later: Cue) -> int:
 
 def _without_rolling(cues: list[Cue], has_word_times: bool) -> list[Cue]:
     """YouTube and television repeat lines as they scroll up."""
-    repeats = [0, *(_repeated_lines(earlier, later) for earlier, later in pairwise(cues))][: len(cues)]
+    if not cues:
+        return cues
+    repeats = [0, *(_repeated_lines(earlier, later) for earlier, later in pairwise(cues))]
     scrolled = sum(0 < count < len(cue.lines) for cue, count in zip(cues, repeats, strict=True))
     if not has_word_times and scrolled < max(2, sum(len(cue.lines) > 1 for cue in cues) / 2):
         return cues
@@ -143,6 +147,7 @@ def _without_rolling(cues: list[Cue], has_word_times: bool) -> list[Cue]:
 
 
 def with_first_lines_as_voices(cues: list[Cue]) -> list[Cue]:
+    """For cues whose first line is the speaker's name."""
     return [
         replace(cue, lines=[f"<v {cue.lines[0].rstrip(':')}>", *cue.lines[1:]]) if cue.lines[1:] else cue
         for cue in cues
@@ -202,6 +207,7 @@ def _cut_at_names(line: Utterance, names: set[str]) -> list[Utterance]:
 
 
 def cue_utterances(cues: list[Cue], report: FileReport) -> list[Utterance]:
+    """An utterance for each voice in each cue."""
     lines = [line for cue in cues for line in _voice_lines(cue)]
     later_lines = frozenset(
         position for position in range(1, len(lines)) if lines[position].row == lines[position - 1].row

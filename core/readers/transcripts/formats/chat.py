@@ -26,6 +26,8 @@ UNCLEAR = {"xxx", "xx", "yyy", "yy", "www"}
 
 @dataclass
 class MainLine:
+    """A line that starts with `*`, and the lines with `%` below it."""
+
     row: int
     speaker: str
     text: str
@@ -115,7 +117,8 @@ def _read(file: TranscriptFile) -> Transcript:
     lines = _logical_lines(file.text)
     aliases = _participants(next((text for _, text in lines if text.startswith("@Participants")), ""))
     main_lines = _main_lines(file, lines)
-    utterances, untimed = [], []
+    utterances = []
+    untimed = []
     for line in main_lines:
         parts = _timed_parts(line)
         utterances += [replace(part, text=part.text or NO_WORDS) for part in parts]

@@ -22,7 +22,7 @@ NOTATIONS = {  # In the order in which they are trusted.
 
 
 @dataclass(frozen=True)
-class Layout:
+class ExportColumns:
     """The positions of the columns."""
 
     start: int
@@ -40,13 +40,13 @@ def _notation(cells: list[str]) -> str | None:
     return "milliseconds" if commonest == "seconds" and counts["milliseconds"] == counts["seconds"] else commonest
 
 
-def _layout(rows: list[list[str]]) -> Layout | None:
+def _find_columns(rows: list[list[str]]) -> ExportColumns | None:
     """The last column is the text even if it holds numbers, unless the times cannot do without it."""
     width = mode(map(len, rows))
-    return _layout_within(rows, width - 1) or _layout_within(rows, width)
+    return _find_columns_within(rows, width - 1) or _find_columns_within(rows, width)
 
 
-def _layout_within(rows: list[list[str]], width: int) -> Layout | None:
+def _find_columns_within(rows: list[list[str]], width: int) -> ExportColumns | None:
     """After the tier and perhaps its participant come the start, the end and perhaps the duration.
 
     Each can be in several notations, so the first two columns in one notation are the start and the end.
@@ -65,7 +65,7 @@ def _layout_within(rows: list[list[str]], width: int) -> Layout | None:
         if len(columns) >= 2:
             if columns[0] == 1 and _is_participant(full_rows, columns):
                 columns.pop(0)
-            return Layout(columns[0], columns[1], max(notations) + 1, notation)
+            return ExportColumns(columns[0], columns[1], max(notations) + 1, notation)
     return None
 
 
@@ -94,46 +94,50 @@ def _cell(cells: list[str], position: int) -> str:
     return cells[position] if position < len(cells) else ""
 
 
+def _is_clock_time(cell: str) -> bool:
+    return any(NOTATIONS[notation].fullmatch(cell) for notation in ("clock", "timecode"))
+
+
 def _read(file: TranscriptFile) -> Transcript:
     rows = all_rows(file)
-    layout = _layout(list(rows.values()))
-    if layout is None:
+    positions = _find_columns(list(rows.values()))
+    if positions is None:
         raise file.error("its rows differ in their columns. Export it from ELAN again, with begin and end times.")
-    after_text = (_cell(cells, layout.text + 1) for cells in rows.values())
+    after_text = (_cell(cells, positions.text + 1) for cells in rows.values())
     exported = {cell for cell in after_text if cell.endswith(".eaf")}
     if len(exported) > 1:
         raise file.error(f"it is an export of several files ({listing(sorted(exported), 4)}). Export each on its own.")
-    times = [cells[column] for cells in rows.values() for column in (layout.start, layout.end) if column < len(cells)]
+    times = [
+        cells[column] for cells in rows.values() for column in (positions.start, positions.end) if column < len(cells)
+    ]
     _refuse_thousands_marks(file, times)
     parse, notation = time_parser(file, times, "ELAN")
     annotations = []
     participants = {}
     for row, cells in rows.items():
         try:
-            start, end = parse(cells[layout.start]), parse(cells[layout.end])
+            start, end = parse(cells[positions.start]), parse(cells[positions.end])
         except (ValueError, IndexError):
             raise file.error("expected a start and an end time, as in the rows above.", row) from None
-        annotations.append(Utterance(start, end, cells[0], _cell(cells, layout.text), row))
-        if layout.start > 1 and not any(
-            pattern.fullmatch(cells[1]) for pattern in (NOTATIONS["clock"], NOTATIONS["timecode"])
-        ):
+        annotations.append(Utterance(start, end, cells[0], _cell(cells, positions.text), row))
+        if positions.start > 1 and not _is_clock_time(cells[1]):
             participants[cells[0]] = cells[1]
-    if layout.notation == "milliseconds":
+    if positions.notation == "milliseconds":
         annotations, notation = in_seconds(file, annotations, "ms")
-    elif layout.notation == "seconds":
+    elif positions.notation == "seconds":
         notation = "seconds"
     report = FileReport(format="ELAN export")
-    report.use("column", layout.start + 1, f"start, in {notation}")
-    report.use("column", layout.end + 1, f"end, in {notation}")
+    report.use("column", positions.start + 1, f"start, in {notation}")
+    report.use("column", positions.end + 1, f"end, in {notation}")
     # Without the participant's column, the table may as well have been typed by hand.
-    conventions = replace(elan.CONVENTIONS, declares_speakers=layout.start > 1)
+    conventions = replace(elan.CONVENTIONS, declares_speakers=positions.start > 1)
     return from_tiers(tiers_of_rows(annotations, participants), report, conventions)
 
 
 def _recognises(file: TranscriptFile) -> bool:
     rows = first_rows(file)
-    layout = _layout(rows) if rows else None
-    if layout is None or any(rows[0][layout.text + 3 :]):  # An export of several files names each.
+    positions = _find_columns(rows) if rows else None
+    if positions is None or any(rows[0][positions.text + 3 :]):  # An export of several files names each.
         return False
     only_numbers = all(re.fullmatch(r"[-+\d.,e]*", cell) for row in rows for cell in row)
     return not only_numbers or rows[0][1] == ""

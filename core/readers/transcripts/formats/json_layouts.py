@@ -14,6 +14,8 @@ Entry = dict[str, Any]
 
 @dataclass(frozen=True)
 class Entries:
+    """A document's segments, or its single words."""
+
     items: list[Entry]
     are_words: bool = False
 
@@ -118,12 +120,14 @@ def _words_or_segments(words: list[Entry], segments: list[Entry]) -> Entries:
     return Entries(segments)
 
 
+def _has_whole_times(entry: Entry) -> bool:
+    return type(entry.get("start")) is int and type(entry.get("end")) is int
+
+
 def _assembly_ai(document: Entry) -> Entries | None:
     words, utterances = objects_at(document, "words"), objects_at(document, "utterances")
     items = words or utterances
-    if not items or not all(
-        "text" in item and type(item.get("start")) is type(item.get("end")) is int for item in items
-    ):
+    if not items or not all("text" in item and _has_whole_times(item) for item in items):
         return None
     in_milliseconds = words and median(word["end"] - word["start"] for word in words) >= 20
     if not in_milliseconds and not {"audio_url", "audio_duration", "acoustic_model"} & document.keys():
@@ -141,7 +145,8 @@ def _whisper(document: Entry) -> Entries | None:
     signs = {"words", "tokens", "avg_logprob"}
     if not any(signs & segment.keys() for segment in segments) and not any("word" in word for word in words):
         return None
-    return _words_or_segments(words, segments) if "start" in (segments or words)[0] or words else None
+    has_times = bool(words) or "start" in segments[0]
+    return _words_or_segments(words, segments) if has_times else None
 
 
 def _hugging_face(document: Entry) -> Entries | None:

@@ -56,9 +56,11 @@ def _timed_words(words: list[Entry], segment: Utterance | None, per_second: int)
     def place_waiting(following: Utterance | None) -> None:
         longest = LONGEST_WORD * len(waiting)
         if timed:
-            start = timed[-1].end
-            limit = following.start if following else segment.end if segment else start
             neighbour = timed[-1]
+            start = neighbour.end
+            limit = segment.end if segment else start
+            if following:
+                limit = following.start
             end = max(start, min(limit, start + longest))
         elif following:
             neighbour = following
@@ -86,7 +88,8 @@ def _timed_words(words: list[Entry], segment: Utterance | None, per_second: int)
 def _joined(words: list[Entry], segment: Utterance | None, per_second: int) -> list[Utterance]:
     texts = list(map(_text, words))
     spaced = sum(text.startswith(" ") for text in texts)
-    return join_words(_timed_words(words, segment, per_second), carry_spaces=2 * spaced > len(texts) - 1 and spaced > 0)
+    carry_spaces = spaced > 0 and 2 * spaced >= len(texts)
+    return join_words(_timed_words(words, segment, per_second), carry_spaces)
 
 
 def _from_entries(file: TranscriptFile, entries: Entries, per_second: int, report: FileReport) -> list[Utterance]:
@@ -94,7 +97,8 @@ def _from_entries(file: TranscriptFile, entries: Entries, per_second: int, repor
     if entries.are_words:
         report.use("utterance", "timed words", f"joined across pauses of up to {LONGEST_PAUSE:g} s")
         return _joined(entries.items, None, per_second)
-    utterances, untimed = [], []
+    utterances = []
+    untimed = []
     for number, entry in enumerate(entries.items, start=1):
         words = objects_at(entry, "words")
         if _is_timed(entry):

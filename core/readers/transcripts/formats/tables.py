@@ -118,12 +118,13 @@ def _participants(rows: TimedRows, columns: dict[str, Column], spoken: SpokenRow
 def _read_utterance_rows(rows: TimedRows, columns: dict[str, Column], report: FileReport) -> Transcript:
     spoken = spoken_rows(rows, columns, report)
     if rows.notation is None and any(utterance.text == END_OF_RECORDING for utterance in spoken.utterances):
-        # Here an empty text is detected speech for which Whisper gave no words.
-        own_rows = replace(rows, notation="seconds")
-        return Transcript(own_rows.in_seconds(spoken.utterances, report), report, Conventions("speech", "remarks"))
+        # Convolens wrote this file. An empty text is detected speech for which Whisper gave no words.
+        conventions = Conventions(empty_text="speech", brackets="remarks")
+        utterances = replace(rows, notation="seconds").in_seconds(spoken.utterances, report)
+        return Transcript(utterances, report, conventions)
     if rows.notation is None and _is_from_whisper(rows.table, spoken.utterances):
         utterances = split_names(rows.in_seconds(spoken.utterances, report, "ms"))
-        return Transcript(utterances, report, Conventions("silence", "remarks"))
+        return Transcript(utterances, report, Conventions(empty_text="silence", brackets="remarks"))
     utterances = rows.in_seconds(spoken.utterances, report)
     aliases = _participants(rows, columns, spoken)
     if spoken.speaker and spoken.speaker.key == "tier":
@@ -169,6 +170,7 @@ def _first_rows(file: TranscriptFile) -> list[dict[str, str]] | None:
 
 
 def has_header(file: TranscriptFile) -> bool:
+    """Whether the file is a workbook, or has a header with a start and an end."""
     return file.suffix in WORKBOOKS or _first_rows(file) is not None
 
 
