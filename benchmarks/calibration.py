@@ -57,7 +57,7 @@ def analysed(scenario: Scenario, seed: int) -> Result:
         jobs=1,
     )
     with duckdb.connect(results.path, read_only=True) as connection:
-        models = connection.sql("FROM models JOIN metrics USING (model_id, metric)").df()
+        models = connection.sql("FROM models JOIN metrics USING (model_id) WHERE metric = headline_metric").df()
     judged = models[models["verdict"] != "exploratory"]
     assert len(judged), (scenario, seed)
     return Result(

@@ -56,7 +56,7 @@ class ResultsFile:
         return self._query(f"SELECT * EXCLUDE (model_id) FROM {table} WHERE model_id = ?", model_id)
 
     def models(self, run_id: int) -> pd.DataFrame:
-        """A run's models, with their headline `value` from `low` to `high`.
+        """A run's models, with their headline: the `value` of their `metric`, from `low` to `high`.
 
         Each also has its `learner_label`, and its `parameters` and the run's `settings` decoded.
         """
@@ -65,7 +65,9 @@ class ResultsFile:
             settings = _frame(connection, "SELECT settings FROM runs WHERE run_id = ?", run_id)["settings"]
             models = _frame(
                 connection,
-                """SELECT models.*, value, low, high FROM models LEFT JOIN metrics USING (model_id, metric)
+                """SELECT models.* EXCLUDE (headline_metric), headline_metric AS metric, value, low, high
+                   FROM models
+                   LEFT JOIN metrics ON metrics.model_id = models.model_id AND metrics.metric = headline_metric
                    WHERE run_id = ? ORDER BY model_id""",
                 run_id,
             )

@@ -73,7 +73,7 @@ CREATE TABLE models (
     learner VARCHAR, variant VARCHAR, verdict VARCHAR, p_value DOUBLE, p_adjusted DOUBLE, test_auc DOUBLE,
     permutations INTEGER, control_predicts BOOLEAN, n_rows INTEGER, n_features INTEGER, resampled VARCHAR,
     pipeline_auc DOUBLE, pipeline_p DOUBLE, outcome VARCHAR, role VARCHAR, parameters VARCHAR, kind VARCHAR,
-    level VARCHAR, metric VARCHAR, chance DOUBLE, test_value DOUBLE, pipeline_value DOUBLE, family VARCHAR,
+    level VARCHAR, headline_metric VARCHAR, chance DOUBLE, test_value DOUBLE, pipeline_value DOUBLE, family VARCHAR,
     family_size INTEGER, covariates VARCHAR[], confounds VARCHAR[], controls_beaten VARCHAR[],
     controls_not_beaten VARCHAR[]
 );

@@ -18,7 +18,7 @@ QUICK = {
 
 
 def judged(results):
-    models = results.table("models").merge(results.table("metrics"), on=["model_id", "metric"])
+    models = results.table("models").merge(results.table("metrics"), on="model_id").query("metric == headline_metric")
     return models[models["verdict"] != "exploratory"], models[models["role"] == "control"].set_index("variant")
 
 
@@ -50,7 +50,7 @@ def test_every_outcome_is_one_family_and_has_one_headline(two_outcomes):
     models, _ = judged(two_outcomes)
     assert set(models["family"]) == {"outcomes: result, task; groups: a, b, all; learners: forest, multiscale"}
     assert set(models["family_size"]) == {6}
-    assert dict(models[["outcome", "metric"]].values) == {"result": "spearman_r", "task": "roc_auc"}
+    assert dict(models[["outcome", "headline_metric"]].values) == {"result": "spearman_r", "task": "roc_auc"}
     assert models["value"].tolist() == pytest.approx(models["test_value"].tolist())
     assert models.query("learner == 'multiscale'")["p_value"].max() <= 0.05
     curve = two_outcomes.table("learning_curve").query("share == 1").merge(models, on="model_id")

@@ -164,6 +164,12 @@ TABLES = {
     "conversation_accuracy": "run_id conversation topic n accuracy",
 }
 
+SQL_EXAMPLE = """
+SELECT decision_group, verdict, p_adjusted, value AS roc_auc, low, high
+FROM models JOIN metrics USING (model_id)
+WHERE run_id = (SELECT max(run_id) FROM runs) AND variant = 'main' AND metric = 'roc_auc'
+"""
+
 
 @pytest.fixture(scope="module")
 def new_results():
@@ -219,3 +225,9 @@ def test_each_table_starts_with_its_released_columns(connection):
     for table, names in TABLES.items():
         columns = names.split()
         assert connection.sql(f"FROM {table}").columns[: len(columns)] == columns
+
+
+def test_the_sql_example_gives_each_groups_verdict(connection):
+    rows = connection.sql(SQL_EXAMPLE).df()
+    assert set(rows["verdict"]) & {"above_chance", "not_distinguishable"}
+    assert rows["roc_auc"].between(rows["low"], rows["high"]).all()

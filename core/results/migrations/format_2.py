@@ -58,7 +58,7 @@ FORMAT_2 = Migration(
         NewColumn("models", "parameters", "VARCHAR", f"CASE {PARAMETER_CASES} END"),
         NewColumn("models", "kind", "VARCHAR", "CASE analysis WHEN 'topics' THEN 'classes' ELSE 'yes_no' END"),
         NewColumn("models", "level", "VARCHAR", "CASE analysis WHEN 'topics' THEN 'conversation' ELSE 'person' END"),
-        NewColumn("models", "metric", "VARCHAR", "'roc_auc'"),
+        NewColumn("models", "headline_metric", "VARCHAR", "'roc_auc'"),
         NewColumn("models", "chance", "DOUBLE"),
         NewColumn("models", "test_value", "DOUBLE", "test_auc"),
         NewColumn("models", "pipeline_value", "DOUBLE", "pipeline_auc"),

@@ -26,7 +26,7 @@ def spec_columns(spec: ModelSpec) -> dict[str, str | None]:
 
 def outcome_columns(outcome: Outcome, metric: str) -> dict[str, str]:
     """The cells of `models` that say what sort of thing is predicted, and what it is judged by."""
-    return {"kind": outcome.kind, "level": outcome.level, "metric": metric}
+    return {"kind": outcome.kind, "level": outcome.level, "headline_metric": metric}
 
 
 def metric_columns(metric: str, general: str, specific: dict[str, str], values: Array | float) -> dict[str, object]:
@@ -55,7 +55,7 @@ def with_judgement(tables: Tables, judgement: Judgement) -> Tables:
     test = judgement.test
     if test is None:
         return tables | {"models": model}
-    metric = model["metric"].iloc[0]
+    metric = model["headline_metric"].iloc[0]
     observed = metric_columns(metric, "test_value", {"roc_auc": "test_auc"}, test.observed)
     return tables | {
         "models": model.assign(p_value=test.p_value, permutations=len(test.null), **observed),

@@ -43,9 +43,8 @@ def test_stored_folds_share_nobody_between_training_and_test(finished_study):
 
 
 def test_the_headline_is_the_tested_figure_and_follows_from_the_stored_scores(finished_study):
-    model = query(finished_study, f"FROM models JOIN metrics USING (model_id, metric) WHERE model_id IN ({MAIN})").iloc[
-        0
-    ]
+    headlines = "FROM models JOIN metrics USING (model_id) WHERE metric = headline_metric"
+    model = query(finished_study, f"{headlines} AND model_id IN ({MAIN})").iloc[0]
     rows = query(finished_study, f"FROM test_scores WHERE model_id IN ({MAIN})")
     aucs, information = [], []
     for _, fold in rows.groupby("stratum"):

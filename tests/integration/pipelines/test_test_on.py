@@ -43,7 +43,9 @@ def test_a_run_stores_and_labels_the_transfer(tmp_path):
     assert contents(other) == before
     assert "Transfer to 'second' (Outcome result, multiscale): Above chance" in output
 
-    models = query(study, "FROM models JOIN metrics USING (model_id, metric) WHERE role = 'transfer'")
+    models = query(
+        study, "FROM models JOIN metrics USING (model_id) WHERE metric = headline_metric AND role = 'transfer'"
+    )
     assert list(map(json.loads, models["parameters"])) == [{"study": "second"}] * 2
     assert set(query(study, "FROM models WHERE role IN ('main', 'transfer')")["family_size"]) == {2}
     for model in models.itertuples():
