@@ -131,7 +131,7 @@ class Scenario:
         if design.ids_sorted:
             rows, features = _sorted_by_outcome(rows, features)
         outcome = {"kind": SCALES[self.scale][0], "level": design.level}
-        covariates = [name for name in ("sex", "site") if name == self.confound]
+        covariates: list[str] = [name for name in ("sex", "site") if name == self.confound]
         return SimulatedStudy(rows.dropna(axis=1, how="all"), features, {"result": outcome}, covariates)
 
 

@@ -32,7 +32,8 @@ def extraction_seconds(data: StudyData) -> float:
 def topic_seconds(plan: TopicPlan, settings: Settings) -> float:
     images = len(plan.graph.present.indices) * math.ceil(len(settings.topics.action_units) / UNITS_IN_AN_IMAGE)
     embedding_seconds = images * SECONDS_AN_IMAGE * (len(plan.views) + 3)
-    heads = len(plan.views) + settings.statistics.permutations
+    tests = 1 if settings.statistics.as_published else 2  # The rivals' two tests mostly stop early.
+    heads = len(plan.views) + tests * settings.statistics.permutations
     seconds_a_head = 0.15 + len(plan.labels) / 200
     return embedding_seconds + heads * seconds_a_head
 
