@@ -18,13 +18,17 @@ import pandas as pd
 from benchmarks.studies import paper_sized
 from convolens.core.evaluation import comparisons
 from convolens.core.evaluation.cv_result import Choice, CVResult
+from convolens.core.evaluation.fixed_model import FixedModel
+from convolens.core.evaluation.headline import Headline
+from convolens.core.evaluation.headlines import ScoredHeadline
 from convolens.core.evaluation.plan import plan_models
 from convolens.core.evaluation.verdict import Judgement, PermutationTest
 from convolens.core.explanation.adjacent import adjacent_correlations, interval_correlations
+from convolens.core.explanation.model_results import ModelResults
 from convolens.core.explanation.model_summary import fold_rankings, model_importance
 from convolens.core.features.table import FeatureTable
 from convolens.core.learners.fold_result import FoldResult
-from convolens.core.results.rows import decisions
+from convolens.core.results.rows.decisions import model_tables
 from convolens.core.results.tables import Run, as_lists, feature_tables
 from convolens.core.results.write import write_run
 from convolens.core.study.recordings import IDS
@@ -46,17 +50,17 @@ SECTIONS = {
     "Importance": ["By modality", "Top features", "Direction", "Dependence", "Two groups", "By minute"],
     "Time": ["Minute by minute"],
     "Stability": ["Against chance", "Selection frequency"],
-    "Conversation": ["Side by side", "Timeline", "Decision"],
+    "Conversation": ["Side by side", "Timeline", "Prediction"],
     "Topics": [],
     "Data quality": [],
     "Runs": ["Settings"],
     "Overview": ["All models", "Baselines", "Chance"],
 }
 CHOICES = {  # What is changed within a section.
-    "Direction": [("Decision group", "male"), ("Modality", "audio"), ("Modality", "all")],
+    "Direction": [("Group", "male"), ("Modality", "audio"), ("Modality", "all")],
     "By minute": [("Learner", "multiscale"), ("Feature set", "audio"), ("Feature set", "all features")],
     "Side by side": [("Conversation", "E001-F001-M003")],
-    "Decision": [("Person", "M003")],
+    "Prediction": [("Person", "M003")],
 }
 
 
@@ -66,20 +70,25 @@ def write_results(path: Path, events: int) -> None:
         modality=table.columns["modality"].mask(table.columns["name"].str.match("s2[01]"), "turn_taking")
     )
     table, ids, random, run = FeatureTable(columns, table.values), rows[IDS], np.random.default_rng(0), Run()
-    settings = load_settings(None, ["statistics.bootstraps=100"])
+    settings = load_settings(None, ["statistics.bootstraps=100", "default_covariates=[]"])
     for model in (model for model in plan_models(rows, table, table, settings).models if model.is_main):
         shap_values = (random.random((len(model.data.labels), len(model.data.columns)), np.float32) - 0.5) / 200
         held_out = FoldResult.explained(0.4 + shap_values.sum(axis=1), 0.4, 0.4, shap_values)
         choice = Choice(model.learner.fixed_hyperparameters(settings))
         result = CVResult(model, held_out, [choice] * len(model.data.trainings))
         test = PermutationTest(0.5, random.normal(0.5, 0.03, 199), 0.5)
-        tables = decisions.prediction_tables(result, rows, settings, Judgement(test, 0.5) if model.in_family else None)
-        tables = decisions.with_explanation(tables, result, model_importance(result, settings))
-        ranked = decisions.ranking_rows(fold_rankings([result]))
-        tables["fold_rankings"] = pd.concat(ranked.assign(permutation=number) for number in range(4))
-        predictions = comparisons.Predictions.from_result(result, settings)
-        tables["comparisons"] = decisions.comparison_rows(comparisons.against_baselines(predictions))
-        run.add_model(tables)
+        fixed = FixedModel.from_planned(model, settings)
+        results = ModelResults(
+            model,
+            Judgement(test, 0.5) if model.in_family else Judgement(),
+            ScoredHeadline(Headline.from_test("roc_auc", test), fixed.score_rows(random.random(len(fixed.scored)))),
+            fitted=result,
+            importance=model_importance(result, settings),
+            rankings=fold_rankings([result] * 4),
+            comparisons=comparisons.against_baselines(comparisons.Predictions.from_result(result, settings)),
+        )
+        run.add_model(model_tables(results, rows, settings))
+        model.data.features.release()
     for group, at in rows.groupby("group").indices.items():
         correlations = {"adjacent_correlations": adjacent_correlations, "interval_correlations": interval_correlations}
         run.add(

@@ -37,7 +37,7 @@ def _roc_chart(curves: dict[str, tuple[np.ndarray, np.ndarray]]) -> Chart:
     tables = []
     for number, (name, (false_rate, true_rate)) in enumerate(curves.items()):
         line = {"type": "scatter", "mode": "lines", "line": {"color": style.series_colour(number)}}
-        traces.append(line | {"x": false_rate, "y": true_rate, "name": style.text(name)})
+        traces.append(line | {"x": false_rate.tolist(), "y": true_rate.tolist(), "name": style.text(name)})
         tables.append(pd.DataFrame({"class": name, "false_positive_rate": false_rate, "true_positive_rate": true_rate}))
     chance = {"type": "line", "x0": 0, "y0": 0, "x1": 1, "y1": 1, "line": style.DASHED}
     x_axis = {"title": "False positive rate", "range": [-0.01, 1.01]}

@@ -1,3 +1,5 @@
+import re
+import shutil
 import sys
 
 import psutil
@@ -14,7 +16,9 @@ from tests.helpers import HOSTILE, convolens, dating, feature_study, query, run_
 
 QUICK = """features = "features.csv"
 preset = "quick"
-statistics = {permutations = 39, bootstraps = 200}
+decisions.learners = ["forest"]
+search.n_estimators = 9
+statistics = {permutations = 39, bootstraps = 200, stability_permutations = 0}
 """
 ENDLESS = QUICK + 'analyses = {run = ["permutation"], permutations = 9999}'
 
@@ -27,27 +31,45 @@ def shared_browser():
 
 @pytest.fixture
 def browser(shared_browser):
+    """Afterwards, no page may have asked another computer for anything."""
+    requests = []
+
+    def record(request):
+        requests.append(request.url)
+
+    shared_browser.on("request", record)
     yield shared_browser
+    shared_browser.remove_listener("request", record)
     for page in shared_browser.pages:
         page.close()
+    assert requests
+    assert not [url for url in requests if not re.match(r"http://127\.0\.0\.1:\d\d+/|data:|blob:|file:", url)]
 
 
 @pytest.fixture(scope="module")
-def served(finished_study, tmp_path_factory):
-    """The address and the process of `streamlit run app.py`, as one starts it in a clone."""
+def served(tmp_path_factory):
+    """The address, the process and the results file of `streamlit run app.py`, as one starts it in a clone."""
     command = (sys.executable, "-m", "streamlit", "run", ROOT / "app.py")
     elsewhere = tmp_path_factory.mktemp("elsewhere")
-    with server("--", finished_study, command=command, port_flag="--server.port", cwd=elsewhere) as started:
-        yield started
+    file = tmp_path_factory.mktemp("served") / "results.duckdb"
+    with server("--", file.parent, command=command, port_flag="--server.port", cwd=elsewhere) as started:
+        yield *started, file
 
 
-def test_deep_link_filters_drill_down_and_downloads(browser, served):
-    address, _ = served
+def show(served, study):
+    """Put a study's results on the one server, since starting another takes long. Returns its address."""
+    address, _, file = served
+    shutil.copyfile(study / "results.duckdb", file.with_suffix(".new")).replace(file)
+    return address
+
+
+def test_deep_link_filters_drill_down_and_downloads(browser, served, finished_study):
+    address = show(served, finished_study)
     page = browser.new_page()
     page.goto(f"{address}/importance?group=male")
     settled(page, "Importance")
     expect(page.get_by_text("importances may be noise")).to_be_visible()
-    select(page, "Decision group", "female")
+    select(page, "Group", "female")
     expect(page.get_by_text("relied most on minute 1-2")).to_be_visible()
     settled(page, "Importance")
     with page.expect_download() as picture:
@@ -74,20 +96,15 @@ def test_deep_link_filters_drill_down_and_downloads(browser, served):
     assert "modality=turn_taking" in page.url
 
 
-def test_streamlit_run_in_a_clone_is_private(browser, served):
-    address, process = served
+def test_streamlit_run_in_a_clone_listens_on_this_computer_alone(served):
+    _, process, _ = served
     connections = psutil.Process(process.pid).net_connections()
     assert {connection.laddr.ip for connection in connections if connection.status == "LISTEN"} == {"127.0.0.1"}
-    page, requests = browser.new_page(), []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(address)
-    settled(page, "Overview")
-    assert all(url.startswith((address, "data:", "blob:")) for url in requests)
 
 
-def start_rerun(page):
+def start_rerun(page, after):
     page.get_by_role("button", name="Rerun the analysis").click()
-    expect(page.get_by_text("Estimated time")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text(after)).to_be_visible(timeout=90_000)
     page.get_by_role("button", name="Start").click()
     expect(page.get_by_role("button", name="Cancel the run")).to_be_visible()
 
@@ -109,7 +126,7 @@ def test_a_rerun_is_cancelled_fails_and_finishes_while_another_tab_browses(brows
         for tab in (page, other):
             tab.goto(address)
             settled(tab, "Overview")
-        start_rerun(page)
+        start_rerun(page, after="Estimated time")
         page.reload()
         for tab in (page, other):
             expect(tab.get_by_role("button", name="Rerun the analysis")).to_be_disabled()
@@ -123,7 +140,7 @@ def test_a_rerun_is_cancelled_fails_and_finishes_while_another_tab_browses(brows
         expect(page.get_by_text("The last run failed")).to_contain_text("setting 'seed' is -1")
 
         write(study, "study.toml", QUICK)
-        start_rerun(page)
+        start_rerun(page, after="Extra analyses")
         page.close()
         go(other, "Runs")
         expect(other.get_by_text("The file holds 2 runs")).to_be_visible(timeout=180_000)
@@ -132,42 +149,41 @@ def test_a_rerun_is_cancelled_fails_and_finishes_while_another_tab_browses(brows
     assert query(study, "FROM runs")["run_id"].tolist() == [1, 2]
 
 
-def test_the_viewer(browser, topic_study):
-    with server(topic_study / "results.duckdb") as (address, _):
-        page = browser.new_page()
-        page.goto(f"{address}/conversation")
-        picture = page.locator(".im image").first
-        for switch in ("Mask speech", "Overlay saliency"):
-            expect(picture).to_be_visible()
-            before = picture.get_attribute("href")
-            page.get_by_text(switch).click()
-            expect(picture).not_to_have_attribute("href", before)
-        for name, pictures in (("Each channel", 3), ("Side by side", 2)):
-            section(page, name)
-            expect(page.locator(".im image")).to_have_count(pictures)
+def test_the_viewer(browser, served, topic_study):
+    page = browser.new_page()
+    page.goto(f"{show(served, topic_study)}/conversation")
+    picture = page.locator(".im image").first
+    for switch in ("Mask speech", "Overlay saliency"):
+        expect(picture).to_be_visible()
+        before = picture.get_attribute("href")
+        page.get_by_text(switch).click()
+        expect(picture).not_to_have_attribute("href", before)
+    for name, pictures in (("Each channel", 3), ("Side by side", 2)):
+        section(page, name)
+        expect(page.locator(".im image")).to_have_count(pictures)
 
 
-def test_users_text_stays_text(browser, hostile_study, tmp_path):
+def assert_shown_as_text(page):
+    page.wait_for_function(
+        "text => document.body.innerText.replaceAll('\\u2060', '').includes(text)",
+        arg=HOSTILE,
+    )
+    expect(page.locator("img[src=x], a[href*='127.0.0.1:9/'], a[href$='127.0.0.1:9'], .katex")).to_have_count(0)
+    assert page.evaluate("window.hacked") is None
+
+
+def test_users_text_stays_text(browser, served, hostile_study, tmp_path):
+    page = browser.new_page()
+    page.goto(f"{show(served, hostile_study)}/?importance=Two+groups&view=Prediction&quality=Left+out")
+    settled(page, "Overview")
+    assert_shown_as_text(page)
+    section(page, "All models")
+    expect(page.locator(".short-table")).to_be_visible()
+    assert_shown_as_text(page)
+    for title in ("Importance", "Conversation", "Data quality"):
+        go(page, title)
+        assert_shown_as_text(page)
     convolens("report", hostile_study, "--output", tmp_path / "report.html")
-    with server(hostile_study) as (address, _):
-        page, requests = browser.new_page(), []
-        page.on("request", lambda request: requests.append(request.url))
-        views = [
-            f"{address}/{path}"
-            for path in (
-                "",
-                "importance?importance=Two+groups",
-                "conversation?view=Decision",
-                "quality?quality=Left+out",
-                "?overview=All+models",
-            )
-        ]
-        for url in [*views, (tmp_path / "report.html").as_uri()]:
-            page.goto(url)
-            page.wait_for_function(
-                "text => document.body.innerText.replaceAll('\\u2060', '').includes(text)", arg=HOSTILE
-            )
-            expect(page.locator("img[src=x], a[href*='127.0.0.1:9/'], a[href$='127.0.0.1:9'], .katex")).to_have_count(0)
-            assert page.evaluate("window.hacked") is None
-        expect(page.locator(".js-plotly-plot .main-svg").first).to_be_visible()
-    assert all(url.startswith((address, "data:", "blob:", "file:")) for url in requests)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert_shown_as_text(page)
+    expect(page.locator(".js-plotly-plot .main-svg").first).to_be_visible()

@@ -5,20 +5,22 @@ import shutil
 
 import duckdb
 import pandas as pd
-import plotly.graph_objects as go
 import pytest
 import streamlit as st
 from streamlit import config
-from streamlit.testing.v1 import AppTest
 
 from convolens import open_results
-from convolens.core import ROOT
 from convolens.core.simulation.corpus import Corpus
 from convolens.core.study.settings import ANALYSES, Effect
 from convolens.pages.shared.page import PAGES
 from tests.helpers import FAST, dating, feature_study, released_results, run_study
+from tests.pages import sections_of, shown_text, texts_of
 
-SMALL_SEARCH = "search = {n_estimators = 9, inner_folds = 2, max_depth = [3], min_samples_split = [2]}"
+SMALL_SEARCH = (
+    "search = {n_estimators = 9, inner_folds = 2, max_depth = [3], min_samples_split = [2], min_samples_leaf = [2]}"
+)
+ONE_SMALL_FOREST = ["decisions.learners=forest", "search.n_estimators=9", "statistics.stability_permutations=1"]
+OF_A_MODEL = ["Overview", "Importance", "Time", "Stability", "Conversation"]
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +29,8 @@ def smallest(tmp_path_factory):
     folder = tmp_path_factory.mktemp("smallest")
     rows, features = dating(events=5, signals=1, intervals=1)
     rows.loc[3, "decision"] = None
-    run_study(feature_study(folder / "study", rows.drop(columns="group").assign(comment="none"), features), *FAST)
+    study = feature_study(folder / "study", rows.drop(columns="group").assign(comment="none"), features)
+    run_study(study, *FAST, *ONE_SMALL_FOREST)
     return shutil.copy(folder / "study" / "results.duckdb", folder / "lone.duckdb")
 
 
@@ -38,7 +41,13 @@ def timeless(tmp_path_factory):
     study = feature_study(tmp_path_factory.mktemp("timeless"), rows.drop(columns="group"), features, SMALL_SEARCH)
     table = pd.read_csv(study / "features.csv").drop(columns="interval_index").assign(**{"flat.x": 1})
     table.to_csv(study / "features.csv", index=False)
-    changes = [f"analyses.run={list(ANALYSES)}", "analyses.permutations=19", "analyses.seeds=1", *FAST[1:]]
+    changes = [
+        f"analyses.run={list(ANALYSES)}",
+        "analyses.permutations=19",
+        "analyses.seeds=1",
+        *FAST[1:],
+        "statistics.stability_permutations=1",
+    ]
     run_study(study, *changes)
     open_results(study).report()
     return study
@@ -55,62 +64,19 @@ def unequal(tmp_path_factory):
     recordings = pd.read_csv(study / "recordings.csv")
     recordings["end"] = 120 + 30 * (recordings["conversation"].factorize()[0] % 5)
     recordings.to_csv(study / "recordings.csv", index=False)
-    changes = [*FAST, "search.n_estimators=9", "statistics.stability_permutations=1", "analyses.permutations=19"]
+    changes = [*FAST, *ONE_SMALL_FOREST]
     run_study(study, *changes, analyses=["minutes", "groups"])
     run_study(study, *changes, "intervals.parts=3", analyses=["minutes"])
     return study
 
 
-@pytest.fixture
-def opened(monkeypatch):
-    draw = st.plotly_chart
-
-    def validated(figure, **options):
-        go.Figure(figure.to_dict())
-        return draw(figure, **options)
-
-    monkeypatch.setattr(st, "plotly_chart", validated)
-
-    def open_page(target, script="app.py", **parameters):
-        monkeypatch.setenv("CONVOLENS_STUDY", str(target))
-        app = AppTest.from_file(ROOT / "app.py", default_timeout=60).switch_page(script)
-        app.query_params.update(parameters)
-        app.run()
-        assert not app.exception, (script, parameters)
-        return app
-
-    return open_page
-
-
-def sections_of(opened, target, **parameters):
-    """The app on each section of each page in turn, with the names of both."""
-    for title, (script, _) in PAGES.items():
-        app = opened(target, script, **parameters)
-        assert app.main.markdown or app.main.info
-        for switch in [group for group in app.get("button_group") if group.label == "Section"]:
-            for section in switch.options:
-                if app.session_state[switch.key] != section:
-                    app.query_params[switch.key] = section
-                    assert not app.run().exception, (script, section)
-                    assert app.session_state[switch.key] == section
-                yield title, section, app
-
-
-def shown_text(app):
-    """Sentences, tables, the labels in charts and the options of lists."""
-    texts = [element.value for element in (*app.markdown, *app.caption, *app.info, *app.success, *app.warning)]
-    texts += [element.proto.body for element in app.get("html")]
-    texts += [element.proto.spec for element in app.get("plotly_chart")]
-    texts += [option for box in app.main.selectbox for option in box.options]
-    return " ".join(texts).replace("\\", "")
-
-
 @pytest.mark.parametrize(
-    ("study", "parameters"),
+    ("study", "titles", "parameters"),
     [
-        ("finished_study", {}),
+        ("finished_study", PAGES, {}),
         (
             "finished_study",
+            ["Importance", "Time", "Stability", "Conversation", "Data quality"],
             {
                 "modality": "turn_taking",
                 "minutes": "1-2",
@@ -120,17 +86,17 @@ def shown_text(app):
                 "split": "side",
             },
         ),
-        ("topic_study", {"saliency": "True", "window": "2-9", "mask": "False", "show": "Each channel"}),
-        ("hostile_study", {}),
-        ("hostile_study", {"learner": "multiscale", "level": "modality", "share": "per feature"}),
-        ("hostile_study", {"learner": "logistic", "set": "audio", "modality": "=<b>m</b>"}),
-        ("timeless", {}),
-        ("timeless", {"set": "flat", "learner": "multiscale"}),
-        ("smallest", {"run": "99", "minutes": "7-1", "group": "nobody"}),
+        ("topic_study", PAGES, {"saliency": "True", "window": "2-9", "mask": "False", "show": "Each channel"}),
+        ("hostile_study", OF_A_MODEL, {"learner": "multiscale", "level": "modality", "share": "per feature"}),
+        ("hostile_study", OF_A_MODEL, {"learner": "logistic", "set": "audio", "modality": "=<b>m</b>"}),
+        ("timeless", PAGES, {}),
+        ("timeless", OF_A_MODEL, {"set": "flat", "learner": "multiscale"}),
+        ("smallest", PAGES, {"run": "99", "minutes": "7-1", "group": "nobody", "outcome": "nothing"}),
     ],
 )
-def test_every_section_draws(request, opened, study, parameters):
-    sections = sections_of(opened, request.getfixturevalue(study), **parameters)
+def test_every_section_draws(request, opened, study, titles, parameters):
+    """The hostile study's own model is drawn on every page further down, under another learner's name."""
+    sections = sections_of(opened, request.getfixturevalue(study), titles, **parameters)
     assert sum(len(app.get("plotly_chart")) for _, _, app in sections) >= 3
 
 
@@ -150,9 +116,10 @@ def test_unequal_conversations_are_shown_whole_or_in_parts(opened, unequal):
 def test_a_format_1_file_draws_in_the_built_in_words_and_is_not_changed(opened, tmp_path):
     path = released_results(tmp_path)
     before = path.read_bytes()
-    texts = {(title, section): shown_text(app) for title, section, app in sections_of(opened, path)}
+    texts = texts_of(opened, path)
     assert {title for title, _ in texts} == set(PAGES)
     assert "duration and missing data alone" in texts["Overview", "All models"]
+    assert "ROC-AUC (as stored)" in texts["Overview", "All models"]
     assert "smiling (AU12)" in texts["Importance", "Glossary"]
     assert "duration and missing data alone" in texts["Topics", "Controls"]
     assert "models were fitted by scikit-learn" in texts["Runs", "History"]
@@ -171,7 +138,7 @@ def test_a_learner_and_features_that_are_not_installed_appear_in_their_stored_wo
                INSERT INTO glossary SELECT DISTINCT 1, modality, name, 'toe tapping', 'Taps a minute.', name, 'toes'
                FROM feature_columns"""
         )
-    texts = {(title, section): shown_text(app) for title, section, app in sections_of(opened, path)}
+    texts = texts_of(opened, path)
     assert "Delphic oracle" in texts["Overview", "All models"]
     assert "unheard_of_logistic" in texts["Overview", "All models"]
     assert "The oracle was asked twice." in texts["Runs", "History"]
@@ -181,7 +148,7 @@ def test_a_learner_and_features_that_are_not_installed_appear_in_their_stored_wo
         ("Time", "Neighbouring minutes"),
         ("Stability", "Selection frequency"),
         ("Conversation", "Timeline"),
-        ("Conversation", "Decision"),
+        ("Conversation", "Prediction"),
     ]
     for place in naming_features:
         assert "toe tapping" in texts[place], place

@@ -1,0 +1,3 @@
+from tests.pages import opened
+
+__all__ = ["opened"]
