@@ -33,7 +33,7 @@ def size_sentence() -> str:
     if len(observations):
         outcome = shown_outcome(observations.iloc[0])
         sentence += (
-            f" The outcome {outcome.name} is {outcome.description}: {counted(len(observations), outcome.noun)}, "
+            f" The outcome '{outcome.name}' is {outcome.description}: {counted(len(observations), outcome.noun)}, "
             f"{outcome.tally(observations)}."
         )
     return sentence
@@ -44,8 +44,8 @@ def verdicts_sentence() -> str:
         return "No model was tested."
     above_chance = (tested_models["verdict"] == "above_chance").sum()
     outcomes = tested_models["outcome"].nunique()
-    scope = f", over {outcomes} outcomes," if outcomes > 1 else ""
-    return f"{above_chance} of {counted(len(tested_models), 'tested model')}{scope} beat chance."
+    scope = f" for {outcomes} outcomes" if outcomes > 1 else ""
+    return f"Of {counted(len(tested_models), 'tested model')}{scope}, {above_chance} beat chance."
 
 
 def transfers_sentence() -> str:

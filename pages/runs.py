@@ -9,7 +9,7 @@ from convolens.core.figures import performance, tables
 from convolens.core.figures.methods import methods
 from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.verdict_wording import chance_level, has_headline, is_untestable
-from convolens.core.figures.wording import joined, model_title
+from convolens.core.figures.wording import model_title
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared.controls import choose, show_section
 from convolens.pages.shared.output import show_chart, show_table, show_text, stop
@@ -68,11 +68,12 @@ def show_main_models(run_ids: list[int]) -> None:
         return
     dots = main.assign(label=main.apply(model_title, axis="columns"), series="Run " + main["run_id"].astype(str))
     for number, (axis, rows) in enumerate(dots.groupby(main.apply(headline_axis, axis="columns"), sort=False), 1):
+        in_runs = rows["series"].unique()
         line = None if has_headline(rows.iloc[0]) else chance_level(rows.iloc[0])
         chart = performance.dot_plot(
             rows[["label", "series", "value", "low", "high", "chance", "verdict"]], str(axis), line
         )
-        show_chart(chart, view.file_name(f"runs-compared-{number}"), f"{joined(rows['series'].unique())}.")
+        show_chart(chart, view.file_name(f"runs-compared-{number}"), "" if len(in_runs) > 1 else f"{in_runs[0]}.")
 
 
 def compare() -> None:

@@ -11,8 +11,6 @@ from convolens.pages.shared import controls
 from convolens.pages.shared.output import show_chart, show_text, stop
 from convolens.pages.shared.page import open_page
 
-TOP_COUNTS = (1, 2, 3, 5, 10, 20, 50, 100)
-
 view = open_page("Stability")
 model = view.explained_model()
 features = view.importance(model)
@@ -22,13 +20,11 @@ lead = st.empty()  # It stands above the controls that it depends on.
 def choose_top(level: str) -> int:
     """How many of each fold's features, behaviours or modalities are compared."""
     available = len(features.drop_duplicates(stability.LEVELS[level]))
-    counts = [count for count in TOP_COUNTS if count < available]
+    counts = figures.top_counts(available)
     if not counts:
         stop(f"The model has only one {level}, so the folds cannot disagree.")
-    middle_count = counts[(len(counts) - 1) // 2]
-    default = stability.TOP if available > 2 * stability.TOP else middle_count
     with st.container(width=140):
-        return controls.choose("Top", "top", counts, default=default)
+        return controls.choose("Top", "top", counts, default=figures.default_top(available))
 
 
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -7,11 +7,11 @@ from functools import cached_property, partial
 import pandas as pd
 import plotly.graph_objects as go
 
-from convolens.core.errors import InputError, listing
+from convolens.core.errors import InputError, counted, listing
 from convolens.core.explanation import stability
 from convolens.core.figures import importance, performance, time
 from convolens.core.figures.outcome_kinds import shown_outcome
-from convolens.core.figures.stability import jaccard_distribution
+from convolens.core.figures.stability import default_top, jaccard_distribution
 from convolens.core.figures.style import Chart, text
 from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.verdict_wording import NOISE, has_headline, headline_phrase
@@ -99,7 +99,10 @@ def _chosen_class(wanted: str | None, classes: list[str]) -> str | None:
 def _stability(selection: Selection) -> Chart:
     selection.rows("fold_rankings")  # Refuses a model that has none.
     rankings = selection.file.rankings(int(selection.model["model_id"]), "feature")
-    return jaccard_distribution(*stability.agreement(rankings, stability.TOP))
+    top = default_top(len(selection.rows("importance")))
+    chart = jaccard_distribution(*stability.agreement(rankings, top))
+    chart.figure.update_layout(xaxis_title_text=f"Jaccard similarity of two folds' top {counted(top, 'feature')}")
+    return chart
 
 
 def _fit(name: str, selection: Selection) -> Chart:

@@ -159,7 +159,7 @@ def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline, scale
     row = effects["position"].map({position: number for number, position in enumerate(top["position"])})
     x = effects["shap"].to_numpy()
     y = (row + _spread(effects["shap"], row)).to_numpy()
-    rank = effects.groupby(row)["value"].rank(pct=True).fillna(0.5)
+    rank = effects["rank"] if "rank" in effects else value_ranks(effects)
     shade = (rank * (len(SHADES) - 0.001)).astype(int).to_numpy()
     radius = (np.ptp(x) or 1) / 330
     shapes = [
@@ -176,6 +176,11 @@ def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline, scale
     table = effects.drop(columns="position").assign(feature=np.array(labels)[row])
     x_axis = {"title": _shap_axis(scale), "range": [x.min() - 5 * radius, x.max() + 5 * radius]}
     return chart(table, legend, x_axis, style.labelled_rows(labels), 110 + 36 * len(top), shapes=shapes)
+
+
+def value_ranks(effects: pd.DataFrame) -> pd.Series:
+    """Each value's place among its feature's, from 0 to 1. As a column `rank`, it outlasts a choice of rows."""
+    return effects.groupby("position")["value"].rank(pct=True).fillna(0.5)
 
 
 def _shap_axis(scale: str) -> str:

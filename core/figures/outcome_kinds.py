@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 import pandas as pd
 
 from convolens.core.evaluation.spec import Role
-from convolens.core.figures import performance
+from convolens.core.figures import importance, performance
 from convolens.core.figures.style import Chart
 from convolens.core.figures.verdict_wording import covariate_names, has_headline, headline_phrase
 from convolens.core.study.outcomes import DECISION, ClassesOutcome, NumberOutcome, YesNoOutcome
@@ -31,6 +31,8 @@ class ShownOutcome(ABC):
     ----------
     kind_words
         As in "a number for each conversation".
+    headline_words
+        What its headline is, for the methods paragraph.
     fit_title
         What the `fit_figures` are called together.
     secondary_metrics
@@ -45,6 +47,7 @@ class ShownOutcome(ABC):
     level: str
 
     kind_words: ClassVar[str]
+    headline_words: ClassVar[str]
     fit_title: ClassVar[str]
     secondary_metrics: ClassVar[tuple[str, ...]]
     estimate_column: ClassVar[str]
@@ -137,6 +140,7 @@ class _Categorical(ShownOutcome):
 
 class YesNo(_Categorical):
     kind_words = "yes or no"
+    headline_words = "ROC-AUC for yes or no"
     slope_words = "log-odds of a yes"
 
     @property
@@ -167,6 +171,7 @@ class Classes(_Categorical):
     """A row's SHAP values are for the class that was predicted for it. Of two classes, each mirrors the other."""
 
     kind_words = "a class"
+    headline_words = "the mean ROC-AUC of each class against the rest for classes"
     slope_words = "log-odds of the class against the rest"
 
     def tally(self, observations: pd.DataFrame) -> str:
@@ -190,16 +195,17 @@ class Classes(_Categorical):
         is_for_class = (predicted == class_name).to_numpy()
         if _has_two_classes(predictions):
             return effects.assign(shap=effects["shap"].where(is_for_class, -effects["shap"]))
-        return effects[is_for_class].reset_index(drop=True)
+        return effects.assign(rank=importance.value_ranks(effects))[is_for_class].reset_index(drop=True)
 
     def dots_caption(self, class_name: str | None, predictions: pd.DataFrame) -> str:
         if _has_two_classes(predictions):
             return super().dots_caption(class_name, predictions)
-        return f"A dot is one held-out {self.noun} that was predicted as '{class_name}', so most lie above zero."
+        return f"A dot is one held-out {self.noun} that was predicted as '{class_name}', which favours positive values."
 
 
 class Number(ShownOutcome):
     kind_words = "a number"
+    headline_words = "Spearman's r for a number"
     fit_title = "Observed and estimated"
     secondary_metrics = ("r_squared", "rmse", "mae")
     estimate_column = "estimate"
@@ -217,7 +223,7 @@ class Number(ShownOutcome):
     ) -> dict[str, Captioned]:
         if predictions.empty:
             return {}
-        caption = f"Held-out {self.noun}s, with the means of those whose estimates are alike."
+        caption = f"The line joins the means of held-out {self.noun}s whose estimates are alike."
         if covariate_names(model):
             caption += " The estimates leave out what the covariates explain."
         chart = performance.observed_against_estimate(predictions, self.name, with_rows)

@@ -24,11 +24,6 @@ HUB_NOTES = {
     ),
     "Most conversations are in the cluster": "A cluster with most of the conversations was not held out as a whole.",
 }
-DEFINITIONS = {
-    "yes_no": "ROC-AUC for yes or no",
-    "classes": "the mean ROC-AUC of each class against the rest for classes",
-    "number": "Spearman's r for a number",
-}
 ADJUSTMENTS = {
     "roc_auc": "Given covariates, ROC-AUC was weighted to balance them (overlap weights).",
     "spearman_r": "Given covariates, Spearman's r was a partial correlation.",
@@ -146,7 +141,7 @@ def _learner_sentences(run: pd.Series, models: pd.DataFrame, learners: Learners)
 
 
 def _headline_sentences(models: pd.DataFrame) -> list[str]:
-    definitions = joined(DEFINITIONS[kind] for kind in models["kind"].unique())
+    definitions = joined(dict.fromkeys(shown_outcome(model).headline_words for _, model in models.iterrows()))
     sentences = [
         f"The reported performance ({definitions}) is the statistic that was tested. It came from refitting each "
         f"learner with fixed settings on about {FEWEST_FOLDS} to {MOST_FOLDS} folds, each trained without the people "

@@ -110,8 +110,9 @@ def _model(results: ResultsFile, model: pd.Series, timeline: Timeline) -> Iterat
     yield _figure(importance.interval_bars(features, shares[shares["modality"] == "all"], timeline))
     yield _figure(importance.top_features(features.nlargest(15, "value"), timeline))
     yield Part("figcaption", wording.top_features_caption(features))
-    real, permuted = stability.agreement(results.rankings(model_id, "feature"), stability.TOP)
-    yield Part("p", wording.stability_sentence(real, permuted, stability.TOP, "feature"))
+    top = stability_figures.default_top(len(features))
+    real, permuted = stability.agreement(results.rankings(model_id, "feature"), top)
+    yield Part("p", wording.stability_sentence(real, permuted, top, "feature"))
     yield _figure(stability_figures.jaccard_distribution(real, permuted))
 
 

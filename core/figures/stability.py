@@ -4,10 +4,23 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.arrays import Array
+from convolens.core.explanation.stability import TOP
 from convolens.core.figures import style
 from convolens.core.figures.style import Chart, chart
 
 MOST_FOLDS = 120
+TOP_COUNTS = (1, 2, 3, 5, 10, 20, 50, 100)
+
+
+def top_counts(available: int) -> list[int]:
+    """How many of so many things can be compared between folds. All of them would always agree."""
+    return [count for count in TOP_COUNTS if count < available]
+
+
+def default_top(available: int) -> int:
+    """The usual number of things to compare, or fewer where that would be half of them or more."""
+    counts = top_counts(available) or [1]
+    return TOP if available > 2 * TOP else counts[(len(counts) - 1) // 2]
 
 
 def jaccard_heatmap(matrix: Array, held_out: list[str | None]) -> Chart:

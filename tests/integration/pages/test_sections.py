@@ -65,7 +65,7 @@ def unequal(tmp_path_factory):
     recordings["end"] = 120 + 30 * (recordings["conversation"].factorize()[0] % 5)
     recordings.to_csv(study / "recordings.csv", index=False)
     changes = [*FAST, *ONE_SMALL_FOREST]
-    run_study(study, *changes, analyses=["minutes", "groups"])
+    run_study(study, *changes, analyses=["minutes", "groups"], groups="female")
     run_study(study, *changes, "intervals.parts=3", analyses=["minutes"])
     return study
 
@@ -101,8 +101,10 @@ def test_every_section_draws(request, opened, study, titles, parameters):
 
 
 def test_unequal_conversations_are_shown_whole_or_in_parts(opened, unequal):
+    by_feature = ["Importance", "Time", "Stability", "Conversation", "Runs"]
     minutes, parts = (
-        {section: shown_text(app) for _, section, app in sections_of(opened, unequal, run=run)} for run in "12"
+        {section: text for (_, section), text in texts_of(opened, unequal, titles, run=run).items()}
+        for run, titles in (("1", by_feature), ("2", PAGES))
     )
     assert "whole conversation" in minutes["Top features"]
     assert "described the whole conversation" in minutes["History"]
