@@ -131,6 +131,8 @@ class _Categorical(ShownOutcome):
             caption = f"{headline_phrase(model)}."
             if len(curves.figure.data) > 1:
                 caption += " Each curve is one class against the rest."
+            if test_scores.empty and predictions[["class_probabilities", "score"]].notna().all(axis=None):
+                caption += " The drawn probabilities keep each fold's base rate, so their area can differ."
             figures["roc"] = Captioned(curves, caption)
         if len(predictions):
             matrix = performance.confusion_matrix(predictions["label"], predictions["predicted"])

@@ -68,7 +68,7 @@ def _where_true(clauses: dict[str, str]) -> list[str]:
     sentences = []
     for clause in filter(None, dict.fromkeys(clauses.values())):
         groups = [group for group in clauses if clauses[group] == clause]
-        sentence = clause if len(groups) == len(clauses) else f"for {joined(groups)}, {clause}"
+        sentence = clause if len(groups) == len(clauses) else f"in group {joined(groups)}, {clause}"
         sentences.append(f"{capitalised(sentence)}.")
     return sentences
 

@@ -171,7 +171,7 @@ def _controls_sentence(subject: pd.DataFrame) -> str:
 
 def _control_sentence(control: pd.Series) -> str:
     figures = "; ".join([headline_phrase(control), *_p_values(control)])
-    if control["low"] == control["high"] == control["chance"]:
+    if control["low"] == control["high"] == chance_level(control):
         figures = "too little variation to predict anything"
     return f"{CONTROLS[control['parameters']['control']].capitalize()}: {figures}."
 
