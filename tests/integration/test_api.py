@@ -68,7 +68,7 @@ def test_each_figure_names_its_model(results, name):
 
 def test_the_importance_figure_shows_the_stored_shares_and_warns_of_noise(finished_study):
     results = convolens.open_results(finished_study, run=1)
-    models = results.table("models").query("role == 'main'").set_index("decision_group")
+    models = results.table("models").query("role == 'main' and learner == 'forest'").set_index("decision_group")
     shares = results.table("importance").query(f"model_id == {models['model_id']['male']}")
     figure = results.plot("importance", group="Male")
     visual = shares[shares["modality"] == "visual"].groupby("interval_index")["share"].sum()

@@ -14,6 +14,7 @@ from convolens.core.study.settings import Settings
 
 MODEL = {
     "analysis": "outcomes",
+    "role": "main",
     "verdict": "above_chance",
     "metric": "roc_auc",
     "value": 0.71,
