@@ -9,6 +9,7 @@ import numpy as np
 
 from convolens.core.arrays import Array
 from convolens.core.learners._fast_forest import kernel
+from convolens.core.learners._fast_forest.trees import grow
 from convolens.core.learners.presorted import Ranked
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ class Forest:
         return max(1, int(self.max_features * features))
 
     def kernel_setting(self, features: int) -> tuple[int, int, int, int]:
-        """A row of the `settings` of `kernel.grow`."""
+        """A row of the `settings` of `trees.grow`."""
         return self.min_samples_leaf, self.features_per_split(features), self.max_depth or 2**30, self.min_samples_split
 
     def base_rate(self, target: Target, nodes: Array | None = None) -> float:
@@ -124,7 +125,7 @@ def predict(fold: Ranked, target: Target, forests: Sequence[Forest], seed: int, 
 
 
 def grow_trees(fold: Ranked, target: Target, forest: Forest, seed: int) -> tuple[Array | None, Array]:
-    """The whole forest, laid out as in `kernel.grow`, if there is anything to learn; and its test estimates."""
+    """The whole forest, laid out as in `trees.grow`, if there is anything to learn; and its test estimates."""
     if not fold.can_learn(target.values):
         return None, np.full(fold.test.shape[1], forest.base_rate(target))
     samples = _Samples.drawn(target, forest, forest.n_estimators, seed, bootstrap=True)
@@ -193,7 +194,7 @@ class _Samples:
     def grow(self, fold: Ranked, trees: slice, settings: Array, votes: Array, nodes: Array) -> int:
         cells = self.cells[trees]
         seeds = self.seeds[trees]
-        return kernel.grow(fold.train, fold.ranks, fold.test, cells, self.packing, seeds, settings, votes, nodes)
+        return grow(fold.train, fold.ranks, fold.test, cells, self.packing, seeds, settings, votes, nodes)
 
     def unrounded(self, mean_levels: Array) -> Array:
         """On the scale of the target."""

@@ -70,7 +70,7 @@ class Workspace(NamedTuple):
 
 
 @kernel
-def _mix(key: np.uint64, salt: int) -> np.uint64:
+def mix(key: np.uint64, salt: int) -> np.uint64:
     """SplitMix64: the random number at position `salt` of the stream `key`."""
     state = key + np.uint64(salt + 1) * np.uint64(0x9E3779B97F4A7C15)
     state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -82,7 +82,7 @@ def _mix(key: np.uint64, salt: int) -> np.uint64:
 def _draw(key: np.uint64, order: Array, swaps: Array, start: int, stop: int) -> None:
     """Carry the node's Fisher-Yates shuffle of the features on to `order[:stop]`."""
     for position in range(start, stop):
-        random_bits = _mix(key, position + 2) >> np.uint64(32)  # Positions 0 and 1 are the keys of the children.
+        random_bits = mix(key, position + 2) >> np.uint64(32)  # Positions 0 and 1 are the keys of the children.
         other = np.uint64(position) + (random_bits * np.uint64(len(order) - position) >> np.uint64(32))
         order[position], order[other] = order[other], order[position]
         swaps[position] = other
@@ -107,7 +107,7 @@ def _draw_until_varying(ranks: Array, rows: Array, key: np.uint64, order: Array,
 
 
 @kernel
-def _node_totals(rows: Array, sample: Array, packing: Packing) -> NodeTotals:
+def node_totals(rows: Array, sample: Array, packing: Packing) -> NodeTotals:
     total = 0
     for row in rows:
         total += sample[row]
@@ -238,7 +238,7 @@ def _rows_left(slots: Array, gains: Array, lane: int, gain: int, count_shift: in
 
 
 @kernel
-def _best_splits(
+def best_splits(
     ranks: Array, rows: Array, sample: Array, totals: NodeTotals, key: np.uint64, requests: Array, workspace: Workspace
 ) -> None:
     """Fill in the ANSWER of each request. A split is `feature * len(rows) + rows to the left`."""
@@ -285,7 +285,7 @@ def _best_splits(
 
 
 @kernel
-def _request_splits(
+def request_splits(
     settings: Array, active: Array, count: int, depth: int, totals: NodeTotals, requests: Array, request_of: Array
 ) -> int:
     """Write a request for each distinct way in which the `active` settings may split a node of `count` rows.
@@ -308,7 +308,7 @@ def _request_splits(
 
 
 @kernel
-def _threshold(values: Array, ranks: Array, rows: Array, rows_left: int, rank_counts: Array) -> float:
+def threshold_of(values: Array, ranks: Array, rows: Array, rows_left: int, rank_counts: Array) -> float:
     """Halfway between the values of the `rows_left` lowest rows and those of the others."""
     rank_counts[: len(ranks)] = 0
     for row in rows:
@@ -324,127 +324,3 @@ def _threshold(values: Array, ranks: Array, rows: Array, rows_left: int, rank_co
         highest_left = max(highest_left, values[row] if is_left else -np.inf)
         lowest_right = min(lowest_right, np.inf if is_left else values[row])
     return highest_left / 2 + lowest_right / 2
-
-
-@kernel
-def _write_node(nodes: Array, node: int, feature: int, value: float, link: int) -> None:
-    nodes[node, 0] = feature
-    nodes[node, 1] = value
-    nodes[node, 2] = link
-
-
-@allocating
-def _rows_on_side(rows: Array, values: Array, threshold: float, side: int) -> Array:
-    """The rows that go left (side 0) or right (side 1). Every row is written, so that the loop has no branch."""
-    kept = np.empty_like(rows)
-    count = 0
-    for row in rows:
-        kept[count] = row
-        count += (values[row] > threshold) == side
-    return kept[:count]
-
-
-@allocating
-def _take_settings(active: Array, split_of: Array, first: int) -> Array:
-    """The active settings that chose the same split as the one at `first`. They are struck from `split_of`."""
-    split = split_of[first]
-    taken = np.empty_like(active)
-    count = 0
-    for index in range(first, len(active)):
-        if split_of[index] == split:
-            taken[count] = active[index]
-            split_of[index] = NO_SPLIT
-            count += 1
-    return taken[:count]
-
-
-@allocating
-def grow(
-    values: Array,
-    ranks: Array,
-    queries: Array,
-    samples: Array,
-    packing: Packing,
-    seeds: Array,
-    settings: Array,
-    votes: Array,
-    nodes: Array,
-) -> int:
-    """Grow a tree for each sample and setting, and add its mean levels to `votes`.
-
-    Parameters
-    ----------
-    values, ranks
-        Feature x training row.
-    queries
-        Feature x row to predict.
-    samples, packing, seeds
-        Tree x training row, the layout of its cells, and each tree's seed.
-    settings
-        Sorted rows of LEAF, FEATURES, DEPTH and SPLIT.
-    votes
-        Setting x query.
-    nodes
-        Empty, or room for the whole trees of a single setting, roots first. A split is written as (feature, threshold,
-        row of the left child), and the right child follows the left. A leaf is (-1, mean level, distinct training
-        rows).
-
-    Returns
-    -------
-    int
-        The number of rows of `nodes` that the trees take.
-    """
-    features, training_rows = ranks.shape
-    workspace = Workspace(
-        np.arange(features, dtype=np.uint32),
-        np.arange(features, dtype=np.uint32),
-        np.zeros(training_rows * LANES, samples.dtype),
-        np.zeros((2 * training_rows + 1) * LANES, np.int16),
-        np.zeros(training_rows // 64 + 1, np.uint64),
-        np.empty((training_rows + 1) * LANES, samples.dtype),
-        np.empty(len(settings), np.int64),
-    )
-    rank_counts = workspace.slots  # They are never in use at the same time.
-    requests = np.empty((len(settings), 3), np.int64)
-    request_of = np.empty(len(settings), np.int64)
-    split_of = np.empty(len(settings), np.int64)
-    keep_trees = len(nodes) > 0
-    next_node = len(samples)
-    for tree, sample in enumerate(samples):
-        sampled_rows = _rows_on_side(np.arange(training_rows, dtype=np.uint32), sample, 0.0, 1)
-        all_queries = np.arange(queries.shape[1], dtype=np.uint32)
-        stack = [(sampled_rows, all_queries, np.arange(len(settings)), 0, seeds[tree], tree)]
-        while stack:
-            rows, node_queries, active, depth, key, node = stack.pop()
-            totals = _node_totals(rows, sample, packing)
-            mean_level = totals.levels / totals.weight
-            requested = _request_splits(settings, active, len(rows), depth, totals, requests, request_of)
-            if requested:
-                _best_splits(ranks, rows, sample, totals, key, requests[:requested], workspace)
-
-            # For a setting without a split, this node is a leaf.
-            for index, setting in enumerate(active):
-                split_of[index] = NO_SPLIT if request_of[index] == NO_SPLIT else requests[request_of[index], ANSWER]
-                if split_of[index] == NO_SPLIT:
-                    for query in node_queries:
-                        votes[setting, query] += mean_level
-            if keep_trees:
-                _write_node(nodes, node, NO_SPLIT, mean_level, len(rows))
-
-            # The other settings go on to the children, together with those that chose the same split.
-            for index in range(len(active)):
-                split = split_of[index]
-                if split == NO_SPLIT:
-                    continue
-                child_settings = _take_settings(active, split_of, index)
-                feature = split // len(rows)
-                threshold = _threshold(values[feature], ranks[feature], rows, split % len(rows), rank_counts)
-                if keep_trees:
-                    _write_node(nodes, node, feature, threshold, next_node)
-                for side in range(2):
-                    child_queries = _rows_on_side(node_queries, queries[feature], threshold, side)
-                    if len(child_queries) or keep_trees:
-                        child_rows = _rows_on_side(rows, values[feature], threshold, side)
-                        stack.append((child_rows, child_queries, child_settings, depth + 1, _mix(key, side), next_node))
-                    next_node += 1
-    return next_node

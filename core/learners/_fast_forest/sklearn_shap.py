@@ -46,7 +46,7 @@ def explain_forest(model: Any, background: Array, rows: Array) -> tuple[float, A
 
 
 def as_nodes(model: Any) -> Array:
-    """The forest in the layout of `kernel.grow`."""
+    """The forest in the layout of `trees.grow`."""
     queue = [(estimator.tree_, 0) for estimator in model.estimators_]
     nodes = []
     for tree, node in queue:

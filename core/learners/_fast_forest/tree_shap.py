@@ -66,7 +66,7 @@ def _shapley_weights(size: int) -> Array:
 
 @njit(cache=True, nogil=True)
 def tree_shap(nodes: Array, trees: int, background: Array, rows: Array) -> Array:
-    """Row x feature. `nodes` is laid out as in `kernel.grow`, and `background` and `rows` are feature x row."""
+    """Row x feature. `nodes` is laid out as in `trees.grow`, and `background` and `rows` are feature x row."""
     split_feature = nodes[:, 0].astype(np.int64)
     left_child = nodes[:, 2].astype(np.int64)
     going_right = _going_right(split_feature, nodes[:, 1], background)
