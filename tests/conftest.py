@@ -86,7 +86,8 @@ def installed(wheel, tmp_path_factory):
 def topic_study(folder):
     """Simulated topics, with every control and one length of segment, and no decisions."""
     list(TopicCorpus(circles=20, size=3, minutes=(6, 6), frame_rate=2).write(folder))
-    run_study(folder, *FAST[1:], save_small_network(folder), "topics.segment_minutes=[2, 7]")
+    one_learner = ["decisions.learners=multiscale", "statistics.stability_permutations=1"]
+    run_study(folder, *FAST[1:], *one_learner, save_small_network(folder), "topics.segment_minutes=[2, 7]")
 
 
 @shared

@@ -6,7 +6,7 @@ from convolens.core.errors import InputError, counted, listing
 from convolens.core.evaluation.models import PlannedModel
 from convolens.core.evaluation.plan import plan_outcomes
 from convolens.core.evaluation.plan_record import Plan
-from convolens.core.evaluation.spec import ALL_FEATURES, Role
+from convolens.core.evaluation.spec import ALL_FEATURES, COVARIATES_CONTROL, Role
 from convolens.core.evaluation.topics.plan import TopicPlan, TopicPlanning, plan_topics
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.learners.registry import learners
@@ -143,7 +143,13 @@ def narrow(plan: Plan, request: Request) -> list[PlannedModel]:
                 problem = f"{flag} {name}: with these settings, the study has models for {listing(known)}."
                 raise InputError(problem + _how_to_get(field, normalize_text(name), known))
         models = [model for model in models if request.wants(field, getattr(model.spec, field))]
-    return models
+    judged = {model.spec.subject for model in models if model.in_family}
+
+    def is_baseline(model: PlannedModel) -> bool:
+        """A verdict is always shown beside what the covariates predict alone."""
+        return model.spec.subject in judged and model.spec.parameters.get("control") == COVARIATES_CONTROL
+
+    return [model for model in plan.models if model in models or is_baseline(model)]
 
 
 def _how_to_get(field: str, name: str, known: list[str]) -> str:
