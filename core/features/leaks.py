@@ -8,6 +8,7 @@ from scipy.special import comb
 
 from convolens.core.arrays import Array, correlation, mean_present
 from convolens.core.errors import InputError, listing
+from convolens.core.features.conversation_level import EVERYONE, conversation_level
 from convolens.core.features.table import FeatureTable
 from convolens.core.study.covariate_basis import CovariateBasis, residuals
 from convolens.core.study.outcomes import Outcome
@@ -30,7 +31,6 @@ def require_no_leaks(
     table, rows, covariates
         The user's features, the recordings table, and the covariates with the duration. Their rows line up.
     """
-    own = table.select(table.columns["side"] != "partner")
     problems = []
     for outcome in outcomes:
         modelled = outcome.among(rows)
@@ -38,21 +38,35 @@ def require_no_leaks(
         if observed.sum() < FEWEST_UNITS:
             continue
         given = covariates[observed].drop(columns=outcome.name, errors="ignore")
-        is_leak = _leaks(own.values[observed], rows[observed], modelled, given)
-        if names := list(own.columns["name"][is_leak].unique()):
-            problems.append(
-                f"{file}: {listing(names)} all but gives away the outcome '{outcome.name}', so a model would only "
-                "repeat it. Remove it from the features. If it is behaviour, set statistics.refuse_leaks = false."
-            )
+        named: set[str] = set()
+        for whose, side in _sides(table, rows["conversation"], outcome).items():
+            is_leak = _leaks(side.values[observed], rows[observed], modelled, given)
+            if names := [name for name in side.columns["name"][is_leak].unique() if name not in named]:
+                named.update(names)
+                problems.append(
+                    f"{file}: {whose}{listing(names)} all but gives away the outcome '{outcome.name}', so a model "
+                    "would only repeat it. Remove it from the features. If it is behaviour, set "
+                    "statistics.refuse_leaks = false."
+                )
     if problems:
         raise InputError(*problems)
+
+
+def _sides(table: FeatureTable, conversations: pd.Series, outcome: Outcome) -> dict[str, FeatureTable]:
+    """The forms in which a column reaches the outcome's models, under the words that go before its name."""
+    is_partners = table.columns["side"] == "partner"
+    own = table.select(~is_partners)
+    if outcome.level == "person":
+        return {"": own, "the partner's ": table.select(is_partners)}
+    shared = conversation_level(own, conversations)
+    return {"": own, "the conversation's mean of ": shared.select(shared.columns["side"] == EVERYONE)}
 
 
 def _leaks(values: Array, rows: pd.DataFrame, outcome: Outcome, covariates: pd.DataFrame) -> Array:
     labels = outcome.labels(rows)
     units = _independent_values(rows, outcome)
     is_leak = np.zeros(values.shape[1], bool)
-    if units < FEWEST_UNITS or np.ptp(labels) == 0:
+    if units < FEWEST_UNITS or np.ptp(labels) == 0 or not values.size:
         return is_leak
     fewest = max(FEWEST_UNITS, int(FEWEST_PRESENT * len(rows)))
     # The labels stand for a number as it was measured, and for classes that a feature has as 1, 2, 3.
@@ -83,9 +97,12 @@ def _independent_values(rows: pd.DataFrame, outcome: Outcome) -> int:
 
 def _sorts(values: Array, is_higher: Array) -> Array:
     """Whether each feature has a threshold with one answer wholly on either side, as the rating behind a split has."""
-    first, second = values[is_higher], values[~is_higher]
-    lowest, highest = np.fmin.reduce, np.fmax.reduce
-    return (lowest(first) > highest(second)) | (lowest(second) > highest(first))
+    return _lies_above(values[is_higher], values[~is_higher]) | _lies_above(values[~is_higher], values[is_higher])
+
+
+def _lies_above(upper: Array, lower: Array) -> Array:
+    """For each column, ignoring gaps."""
+    return np.fmin.reduce(upper) > np.fmax.reduce(lower)
 
 
 def _partial_strength(values: Array, target: Array, covariates: pd.DataFrame) -> Array:

@@ -138,3 +138,16 @@ def test_a_feature_that_gives_the_outcome_away_is_refused(make, is_leak):
             require_no_leaks(table, rows, [DECISION], rows[[]], "features.csv")
     else:
         assert require_no_leaks(table, rows, [DECISION], rows[[]], "features.csv") is None
+
+
+def test_a_leak_through_the_partner_or_the_conversations_mean_is_refused():
+    rating = np.random.default_rng(0).normal(size=80)
+    received = rating.reshape(-1, 2)[:, ::-1].ravel()
+    columns = pd.concat([plain_columns(1), plain_columns(1).assign(side="partner")], ignore_index=True)
+    table = FeatureTable(columns, np.column_stack([received, rating]))
+    rapport = NumberOutcome("rapport", level="conversation")
+    rows = layouts.circles(40, 2).assign(**{RATING.column: rating, rapport.column: (rating + received) / 2})
+    with pytest.raises(InputError, match="the partner's 'f000' all but gives away the outcome 'rating'"):
+        require_no_leaks(table, rows, [RATING], rows[[]], "features.csv")
+    with pytest.raises(InputError, match="the conversation's mean of 'f000' all but gives away"):
+        require_no_leaks(table, rows, [rapport], rows[[]], "features.csv")
