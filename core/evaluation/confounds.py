@@ -8,16 +8,31 @@ from convolens.core.arrays import Array
 from convolens.core.evaluation.models import ModelData
 from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.study.covariate_basis import CovariateBasis, residuals
-from convolens.core.study.graph import FEWEST_UNITS
+from convolens.core.study.graph import FEWEST_UNITS, codes
 
 
-def possible_confounds(unused: pd.DataFrame, data: ModelData) -> list[str]:
+def possible_confounds(unused: pd.DataFrame, rows: pd.DataFrame, data: ModelData) -> list[str]:
     """Those that pass an F-test, given the covariates and with Bonferroni's adjustment.
 
-    `unused` has the model's rows. It is a hint, and so a quick test: rows that share their value count as one.
+    `unused` is lined up with `rows`, the recordings table. It is a hint, and so a quick test: rows that share their
+    value count as one.
     """
+    if data.outcome.level == "conversation":
+        if "group" not in data.covariates.names:  # Such an outcome has one model for all groups.
+            unused = unused.assign(group=rows["group"])
+        shared = {name: _of_conversation(column, rows["conversation"]) for name, column in unused.items()}
+        unused = pd.DataFrame(shared, index=rows.index)
+    unused = unused.iloc[data.graph.rows]
     p_values = {str(name): _p_value(column, data) for name, column in unused.items() if column.nunique() > 1}
     return [name for name, p_value in p_values.items() if p_value <= ALPHA / len(p_values)]
+
+
+def _of_conversation(column: pd.Series, conversations: pd.Series) -> pd.Series:
+    """One value for all of a conversation's rows: the mean of a number, or the first and last of its categories."""
+    if pd.api.types.is_numeric_dtype(column):
+        return column.groupby(conversations).transform("mean")
+    categories = pd.Series(codes(column), column.index).where(column.notna()).groupby(conversations)
+    return categories.transform("min").astype("str") + " to " + categories.transform("max").astype("str")
 
 
 def _p_value(column: pd.Series, data: ModelData) -> float:

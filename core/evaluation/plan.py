@@ -156,7 +156,7 @@ class _Planner:
             return None
         data = data.with_covariates_checked(self.settings.seed)
         if feature_set == ALL_FEATURES:
-            data = replace(data, confounds=tuple(possible_confounds(self.unused.iloc[positions], data)))
+            data = replace(data, confounds=tuple(possible_confounds(self.unused, self.rows, data)))
             plan_notes.note_design(self.plan, group, data, hubs, self.settings)
             plan_notes.note_oddities(self.plan, group, used, data)
         return data

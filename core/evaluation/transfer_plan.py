@@ -210,7 +210,7 @@ class _Planner:
             outcome, features, outcome.labels(used), [Fold(every_row[:0], every_row)], by_participant=False
         )
         data = data.with_covariates_checked(self.settings.seed)
-        return replace(data, confounds=tuple(possible_confounds(self.other.unused.iloc[positions], data)))
+        return replace(data, confounds=tuple(possible_confounds(self.other.unused, rows, data)))
 
     def _note_doubts(self, training: ModelData, test: ModelData) -> None:
         if test.covariates.decide_outcome:

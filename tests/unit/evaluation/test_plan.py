@@ -80,6 +80,18 @@ def test_an_unused_column_that_predicts_the_outcome_is_named_until_it_is_a_covar
     assert planned(rows, values=values, covariates=columns[["sex"]], unused=columns).models[0].data.confounds == ()
 
 
+def test_the_group_and_any_persons_column_can_confound_a_conversations_outcome():
+    random = np.random.default_rng(0)
+    is_male = np.repeat([0, 1] * 30, 2)
+    age = np.repeat(random.normal(size=60), 2)
+    rows = layouts.circles(60, 2).assign(group=np.where(is_male, "male", "female"))
+    is_second = rows["conversation"].duplicated()
+    unused = pd.DataFrame({"age": age, "old": np.where(age > 0, "yes", "no")})[is_second].reindex(rows.index)
+    given = {"outcome": NumberOutcome("rapport", level="conversation"), "values": 2 * is_male + age, "unused": unused}
+    assert planned(rows, **given).models[0].data.confounds == ("age", "old", "group")
+    assert planned(rows, covariates=rows[["group"]], **given).models[0].data.confounds == ("age", "old")
+
+
 def test_a_single_event_is_held_out_in_blocks_whatever_hold_out_says():
     rows = layouts.events(1, 8, 0, np.random.default_rng(0)).assign(cluster="the event")
     plan = planned(rows, "decisions.hold_out=participant")
