@@ -65,10 +65,10 @@ class CovariateColumns:
     def __or__(self, other: "CovariateColumns") -> "CovariateColumns":
         return CovariateColumns(self.columns | other.columns)
 
-    def lacking(self, positions: Array) -> dict[str, Array]:
-        """For each covariate, which of these rows have no value of their own."""
+    def lacking(self) -> dict[str, Array]:
+        """For each covariate, which rows have no value of their own."""
         return {
-            name: frame.iloc[positions].isna().all(axis=1).to_numpy()
+            name: frame.isna().all(axis=1).to_numpy()
             for (name, side), frame in self.columns.items()
             if side != "partner"
         }

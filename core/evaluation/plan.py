@@ -116,6 +116,9 @@ class _Planner:
 
     def add_group(self, outcome: Outcome, group: str, members: pd.DataFrame) -> None:
         usable = plan_notes.usable_rows(self.plan, outcome, group, members, self.covariates)
+        if usable.empty:
+            self.plan.note(outcome, group, f"Not modelled, since no {outcome.noun} is left.")
+            return
         complete = None
         for name, table in self.feature_sets.items():
             used = usable

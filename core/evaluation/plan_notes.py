@@ -13,15 +13,16 @@ from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import FEWEST_OF_A_CLASS, Outcome
 from convolens.core.study.settings import Settings
 
+FEW_INDEPENDENT_VALUES = 10  # With no more, most studies fail the test even where behaviour decides the outcome.
+
 
 def usable_rows(
     plan: Plan, outcome: Outcome, group: str, members: pd.DataFrame, covariates: CovariateColumns
 ) -> pd.DataFrame:
     """Those with the outcome and every covariate. A covariate that was guessed would not be allowed for."""
     usable = _without(plan, outcome, group, members, ~outcome.observed(members).to_numpy(), "not observed")
-    for name in covariates.lacking(usable.index.to_numpy()):
-        lacking = covariates.lacking(usable.index.to_numpy())[name]
-        usable = _without(plan, outcome, group, usable, lacking, f"without the covariate '{name}'")
+    for name, lacking in covariates.lacking().items():
+        usable = _without(plan, outcome, group, usable, lacking[usable.index], f"without the covariate '{name}'")
     return usable
 
 
@@ -86,13 +87,21 @@ def note_design(plan: Plan, group: str, data: ModelData, hubs: Hubs, settings: S
         plan.note(data.outcome, group, message)
 
     if hubs.people:
-        note(f"In most conversations, and so never held out: {listing(hubs.people)}. The result is for them alone.")
+        note(
+            f"In most conversations, and so never held out: {listing(hubs.people)}. The result may not hold with "
+            "someone else in their place."
+        )
     if hubs.clusters:
         note(f"Most conversations are in the cluster {listing(hubs.clusters)}, so it is not held out as a whole.")
     if data.outcome.level == "person" and not data.by_participant:
         note("Most people met each other, so blocks of people and partners are held out, not one person at a time.")
     if settings.decisions.hold_out == "participant" and not data.as_published:
         note("hold_out = 'participant' is not applied, since a model would recognise partners. Remove that setting.")
+    if data.dependence.n_blocks <= FEW_INDEPENDENT_VALUES < len(data.labels):
+        note(
+            f"The outcome is alike within each of {data.dependence.n_blocks} clusters, pairs or people, so it has only "
+            "that many independent values. Even a strong effect is unlikely to pass the test."
+        )
     if data.covariates.decide_outcome:
         note(
             f"The covariates ({listing(data.covariates.names)}) all but decide this outcome, so this study cannot show "

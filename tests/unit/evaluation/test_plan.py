@@ -114,6 +114,17 @@ def test_an_interviewer_who_rates_everyone_is_enough_but_one_pair_is_not():
     assert not planned(layouts.circles(1, 2, meetings=9)).models
 
 
+def test_a_group_without_values_and_an_outcome_of_few_clusters_are_noted():
+    rows = layouts.circles(20, 2).assign(group=["a", "b"] * 20)
+    plan = planned(rows, values=np.where(rows["group"] == "a", np.arange(40), np.nan))
+    assert {model.spec.group for model in plan.models} == {"a"}
+    assert "Not modelled, since no observation is left." in notes_of(plan)
+    assert "independent values" not in notes_of(plan)
+    site = np.repeat(np.arange(4), 10)
+    plan = planned(layouts.circles(20, 2).assign(cluster=site.astype(str)), values=site)
+    assert "alike within each of 4 clusters" in notes_of(plan)
+
+
 def test_a_conversations_outcome_has_one_row_each_without_rare_classes():
     rows = layouts.circles(14, 3)
     task = ClassesOutcome("task", level="conversation", class_names=("a", "b", "odd"))
