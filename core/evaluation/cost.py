@@ -15,8 +15,8 @@ GROUP_COMPARISON_SHARE = 0.2  # Of one pipeline.
 CONTROL_PERMUTATIONS = 40  # A control's test is assumed to stop early, and a verdict's not to.
 
 
-def model_seconds(model: PlannedModel, settings: Settings) -> float:
-    """With its test, its stability on permuted labels and its learning curve."""
+def model_seconds(model: PlannedModel, settings: Settings, permutations: int) -> float:
+    """With any verdict's `permutations`, its stability on permuted labels and its learning curve."""
     cost = _cost(model, settings)
     trainings = len(model.data.trainings)
     one_permutation = min(trainings, fold_count(model.data)) * cost.permutation
@@ -29,14 +29,13 @@ def model_seconds(model: PlannedModel, settings: Settings) -> float:
     if model.is_reference:
         one_share = trainings * cost.permutation if model.data.as_published else one_permutation
         seconds += len(settings.decisions.training_shares) * one_share
-    if model.in_family:
-        seconds += settings.statistics.permutations * one_permutation
-    return seconds
+    return seconds + permutations * one_permutation
 
 
-def verdict_seconds(model: PlannedModel, settings: Settings) -> float:
+def verdict_seconds(model: PlannedModel, settings: Settings, permutations: int) -> float:
     """Of its test alone."""
-    permutations = settings.statistics.permutations if model.in_family else CONTROL_PERMUTATIONS
+    if model.spec.role == Role.CONTROL:
+        permutations = CONTROL_PERMUTATIONS
     return permutations * fold_count(model.data) * _cost(model, settings).permutation
 
 

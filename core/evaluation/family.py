@@ -42,6 +42,15 @@ def families(planned: Sequence[PlannedModel]) -> dict[str, list[PlannedModel]]:
     return {_description(family): family for family in (others, of_topic) if family}
 
 
+def most_permutations(planned: Sequence[PlannedModel], settings: Settings) -> dict[PlannedModel, int]:
+    """For each model with a verdict. A larger family needs more."""
+    return {
+        model: verdict.permutations_needed(settings.statistics.permutations, len(family))
+        for family in families(planned).values()
+        for model in family
+    }
+
+
 def judge(
     planned: Sequence[PlannedModel], chosen: Sequence[PlannedModel], settings: Settings, executor: Executor
 ) -> dict[ModelSpec, Judgement]:

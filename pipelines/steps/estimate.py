@@ -4,6 +4,7 @@ import math
 
 from convolens.core.errors import counted, listing
 from convolens.core.evaluation.cost import analysis_seconds, model_seconds, verdict_seconds
+from convolens.core.evaluation.family import most_permutations
 from convolens.core.evaluation.models import PlannedModel
 from convolens.core.evaluation.topics.plan import TopicPlan
 from convolens.core.study.settings import Settings
@@ -61,15 +62,18 @@ def describe_models(models: list[PlannedModel], topics: TopicPlan | None) -> lis
 def describe_time(
     data: StudyData,
     extracting: bool,
+    planned: list[PlannedModel],
     models: list[PlannedModel],
     examined: list[PlannedModel],
     explains: bool,
     topics: TopicPlan | None,
     cores: int,
 ) -> str:
-    """The estimate as a sentence. `examined` are the models that get the analyses on request."""
+    """The estimate as a sentence. Of the `planned`, `models` are fitted and `examined` get the analyses on request."""
     settings = data.study.settings
-    seconds = sum((model_seconds if explains else verdict_seconds)(model, settings) for model in models)
+    permutations = most_permutations(planned, settings)
+    seconds_of = model_seconds if explains else verdict_seconds
+    seconds = sum(seconds_of(model, settings, permutations.get(model, 0)) for model in models)
     seconds += sum(analysis_seconds(model, settings) for model in examined)
     if extracting:
         seconds += extraction_seconds(data)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from convolens.core.errors import InputError
+from convolens.core.evaluation.family import most_permutations
 from convolens.core.evaluation.plan import plan_models
 from convolens.core.features.conversation_level import conversation_level
 from convolens.core.features.dataset import FeatureDataset
@@ -123,6 +124,12 @@ def test_a_group_without_values_and_an_outcome_of_few_clusters_are_noted():
     site = np.repeat(np.arange(4), 10)
     plan = planned(layouts.circles(20, 2).assign(cluster=site.astype(str)), values=site)
     assert "alike within each of 4 clusters" in notes_of(plan)
+
+
+def test_a_larger_family_needs_more_permutations():
+    rows = layouts.circles(30, 2).assign(group=np.repeat(list("abcde"), 12))
+    permutations = most_permutations(planned(rows).models, load_settings())
+    assert list(permutations.values()) == [399] * 10
 
 
 def test_a_conversations_outcome_has_one_row_each_without_rare_classes():
