@@ -32,7 +32,7 @@ def require_within_limits(study: Study, request: Request, workers: Workers) -> N
             with problems.collect():
                 require_file(path, most_bytes)
     with problems.collect():
-        if request.includes("decisions"):
+        if request.includes("decisions") or request.only == "verdicts":
             for outcome in study.outcomes:
                 require_feasible_folds(study.rows, study.settings, outcome)
     with problems.collect():
