@@ -90,9 +90,9 @@ class FixedModel:
 
 def fold_count(data: ModelData) -> int:
     """Fewer in a small study, so that each fold has rows enough to compare."""
-    return (
-        MOST_FOLDS if data.as_published else int(np.clip(len(data.labels) // ROWS_PER_FOLD, FEWEST_FOLDS, MOST_FOLDS))
-    )
+    if data.as_published:
+        return MOST_FOLDS
+    return int(np.clip(len(data.labels) // ROWS_PER_FOLD, FEWEST_FOLDS, MOST_FOLDS))
 
 
 def real_scores(model: FixedModel) -> Array:

@@ -1,9 +1,9 @@
 """Whether a behaviour goes with an outcome differently in two groups.
 
-Each behaviour, averaged over the conversation and standardised, gets a slope in each group, once the
-covariates are removed from it. The difference's
-standard error lets any two decisions that share a person or a cluster be correlated. Its t-value is then held against
-the largest one over all behaviours and pairs of groups under permuted labels, which allows for the many comparisons.
+Each behaviour, averaged over the conversation and standardised, gets a slope in each group, once the covariates are
+removed from it. The difference's standard error lets any two rows that share a person or a cluster be correlated. Its
+t-value is then held against the largest one over all behaviours and pairs of groups under permuted labels, which allows
+for the many comparisons.
 """
 
 from collections.abc import Sequence
@@ -75,7 +75,7 @@ def contrasts(values: Array, groups: Sequence[Group], numbers: range) -> Contras
     `values` is row x behaviour, for every row of the recordings table.
     """
     pairs = list(combinations(range(len(groups)), 2))
-    links = [_linked_decisions(groups[first], groups[second]) for first, second in pairs]
+    links = [_linked_rows(groups[first], groups[second]) for first, second in pairs]
     shape = (len(numbers), len(pairs), values.shape[1])
     result = Contrasts(np.empty(shape), np.empty(shape), np.empty(shape))
     adjusted = [residuals(values[group.graph.rows], group.labels.dependence.covariates) for group in groups]
@@ -131,14 +131,14 @@ def _fit_slopes(group: Group, values: Array, number: int) -> Slopes:
     return group.scoring.slopes(values, labels, group.contrast, PENALTY)
 
 
-def _linked_decisions(first: Group, second: Group) -> sparse.csr_array:
-    """Decision x decision, over both groups: 1 where the two share a person or a cluster."""
+def _linked_rows(first: Group, second: Group) -> sparse.csr_array:
+    """Row x row, over both groups: 1 where the two share a person or a cluster."""
     members = sparse.vstack([first.members, second.members])
     return ((members @ members.T) > 0).astype(float)
 
 
 def _standard_error(first: Slopes, second: Slopes, linked: sparse.csr_array) -> Array:
-    """The sandwich estimate for the difference of two slopes. It is never below that for independent decisions."""
+    """The sandwich estimate for the difference of two slopes. It is never below that for independent rows."""
     influence = np.vstack([first.influence, -second.influence])
     dependent_variance = (influence * (linked @ influence)).sum(axis=0)
     independent_variance = (influence**2).sum(axis=0)

@@ -55,7 +55,8 @@ class MatchedSet:
     @property
     def pseudo_pairs(self) -> list[tuple[int, int]]:
         """Each row with a stand-in for each partner. A pseudo-conversation fills each seat from another real one."""
-        count, seats = len(self.conversations), range(len(self.conversations[0]))
+        count = len(self.conversations)
+        seats = range(len(self.conversations[0]))
         dealt = [[self.conversations[(first + seat) % count][seat] for seat in seats] for first in range(count)]
         return [pair for conversation in dealt for pair in permutations(conversation, 2)]
 

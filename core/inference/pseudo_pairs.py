@@ -54,7 +54,7 @@ class Synchrony:
 
     @property
     def p_adjusted(self) -> list[float]:
-        return list(holm([test.p_value for test in self.tests]))
+        return holm([test.p_value for test in self.tests])
 
 
 def with_pair_features(extractors: Iterable[Extractor], features: FeatureTable) -> list[Extractor]:
@@ -94,9 +94,9 @@ def _means_over_pairs(
     extractor: Extractor, people: list[Person], pairs: list[PseudoPair], count: int
 ) -> dict[str, Array]:
     """By name, person x interval."""
-    computed = (
-        [(min(one, other), max(one, other), grid) for one, other, grid in pairs] if extractor.symmetric else pairs
-    )
+    computed = pairs
+    if extractor.symmetric:
+        computed = [(min(first, second), max(first, second), grid) for first, second, grid in pairs]
     values = {
         (first, second, grid): pair_values(extractor, people[first], people[second], grid)
         for first, second, grid in dict.fromkeys(computed)

@@ -137,7 +137,8 @@ def joined(
         )
     if "partner" in on:
         ids = with_partners(ids, table.path)
-    sheet_keys, study_keys = match_keys(table.cells, on), match_keys(ids, on)
+    sheet_keys = match_keys(table.cells, on)
+    study_keys = match_keys(ids, on)
     require_matches(table, sheet_keys, study_keys, on)
     if lacking := int((~study_keys.isin(sheet_keys)).sum()):
         problems.warnings.append(f"{table.path.name}: it has no row for {counted(lacking, 'row')} of the recordings.")
@@ -157,7 +158,8 @@ def lined_up(column: Column, sheet_keys: pd.Series, study_keys: pd.Series, on: l
 
 def with_partners(ids: pd.DataFrame, path: Path) -> pd.DataFrame:
     people = ids.groupby("conversation")["participant"]
-    first, last = people.transform("first"), people.transform("last")
+    first = people.transform("first")
+    last = people.transform("last")
     partners = last.where(ids["participant"] == first, first)
     has_larger_groups = (people.transform("size") > 2).any()
     pairs_meet_again = ids.assign(partner=partners).duplicated(["participant", "partner"]).any()

@@ -132,7 +132,8 @@ def _add_speakers(draft: DraftTable, transcripts: dict[FoundFile, Row]) -> None:
     speakers = [set(file.speakers) for file in transcripts]
     in_every_file = set.intersection(*speakers) if len(speakers) > 1 else set()
     only_roles = all(names == in_every_file for names in speakers)
-    invented, unmatched = [], []
+    invented = []
+    unmatched = []
     for file, fields in transcripts.items():
         conversation = fields["conversation"]
         if people := draft.rows.get(conversation):

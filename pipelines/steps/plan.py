@@ -83,11 +83,10 @@ class RunPlan:
 
 def modelled_outcomes(request: Request, study: Study) -> list[Outcome]:
     """Those whose per-interval models the step covers. The topics paper has none."""
-    steps = {"decisions": request.includes("decisions"), "topics": request.includes("topics")}
-    if request.only == "verdicts":
-        steps = dict.fromkeys(steps, True)
-    steps["topics"] &= not study.settings.statistics.as_published
-    return [outcome for outcome in study.outcomes if steps["topics" if outcome.name == TOPIC.name else "decisions"]]
+    is_verdicts = request.only == "verdicts"
+    with_topic = (is_verdicts or request.includes("topics")) and not study.settings.statistics.as_published
+    with_others = is_verdicts or request.includes("decisions")
+    return [outcome for outcome in study.outcomes if (with_topic if outcome.name == TOPIC.name else with_others)]
 
 
 def needs_features(request: Request, study: Study) -> bool:

@@ -42,7 +42,9 @@ class WordExtractor(Extractor):
 
 
 def _analyse_talk(person: Person, language: str | None) -> Talk:
-    starts, durations, all_words = [], [], []
+    starts = []
+    durations = []
+    all_words = []
     for utterance in person.utterances or []:
         words = analyse(utterance.text, language)
         if words.text:
