@@ -9,6 +9,7 @@ from convolens.core.evaluation.plan_record import Plan
 from convolens.core.evaluation.spec import ALL_FEATURES, COVARIATES_CONTROL, Role
 from convolens.core.evaluation.topics.plan import TopicPlan, TopicPlanning, plan_topics
 from convolens.core.features.dataset import FeatureDataset
+from convolens.core.learners.logistic import LogisticLearner, RidgeLearner
 from convolens.core.learners.registry import learners
 from convolens.core.readers.text import normalize_text
 from convolens.core.study.exclusions import Exclusion
@@ -136,8 +137,9 @@ def draft_run(request: Request, data: StudyData, cores: int) -> Draft:
 def narrow(plan: Plan, request: Request) -> list[PlannedModel]:
     """The models that have one of the wanted values of each field of their spec, such as `group`."""
     models = plan.models
+    of_wanted_outcomes = [model for model in models if request.wants("outcome", model.spec.outcome)]
     for field, names in request.wanted.items():
-        known = sorted({getattr(model.spec, field) for model in plan.models})
+        known = sorted({getattr(model.spec, field) for model in of_wanted_outcomes or plan.models})
         for name in names:
             if field != "outcome" and normalize_text(name) not in map(normalize_text, known):
                 flag = "--" + field.replace("_", "-")
@@ -154,6 +156,8 @@ def narrow(plan: Plan, request: Request) -> list[PlannedModel]:
 
 
 def _how_to_get(field: str, name: str, known: list[str]) -> str:
+    if field == "learner" and name == LogisticLearner.name and RidgeLearner.name in known:
+        return f" For a number, '{RidgeLearner.name}' takes its place."
     if field == "learner" and name in learners():
         return f" To get it, add --set decisions.learners={name}, or use --preset standard."
     if field == "feature_set" and known == [ALL_FEATURES]:

@@ -14,6 +14,8 @@ from convolens.core.features.table import FeatureTable
 from convolens.core.simulation import behaviour, layouts
 from convolens.core.study.outcomes import DECISION, ClassesOutcome, NumberOutcome
 from convolens.core.study.settings_file import load_settings
+from convolens.pipelines.runtime.request import Request
+from convolens.pipelines.steps.plan import narrow
 from tests.helpers import plain_columns
 
 RATING = NumberOutcome("rating")
@@ -130,6 +132,15 @@ def test_a_larger_family_needs_more_permutations():
     rows = layouts.circles(30, 2).assign(group=np.repeat(list("abcde"), 12))
     permutations = most_permutations(planned(rows).models, load_settings())
     assert list(permutations.values()) == [399] * 10
+
+
+def test_narrowing_to_models_that_an_outcome_lacks_is_refused(tmp_path):
+    rows = layouts.circles(12, 2).assign(group=["a", "b"] * 12)
+    plan = planned(rows) + planned(rows, outcome=NumberOutcome("rapport", level="conversation"))
+    with pytest.raises(InputError, match=r"--group a: .* has models for 'all'"):
+        narrow(plan, Request(tmp_path, wanted={"outcome": ["rapport"], "group": ["a"]}))
+    with pytest.raises(InputError, match="'linear' takes its place"):
+        narrow(plan, Request(tmp_path, wanted={"learner": ["logistic"]}))
 
 
 def test_a_conversations_outcome_has_one_row_each_without_rare_classes():
