@@ -7,6 +7,16 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+FENCE = 5  # Interquartile ranges.
+ROUNDING = 1e-12  # Scores that differ by less are a tie.
+
+
+def outlier_fences(values: Array) -> tuple[float, float]:
+    """Far beyond the quartiles of the distinct values. A value outside would have a regression to itself."""
+    distinct = np.unique(values)
+    lower, upper = np.interp([0.25, 0.75], np.linspace(0, 1, len(distinct)), distinct)
+    return lower - FENCE * (upper - lower), upper + FENCE * (upper - lower)
+
 
 def divide(numerator: Array | float, denominator: Array | float, default: float = np.nan) -> Array:
     """Element-wise quotient, with `default` where the denominator is zero."""

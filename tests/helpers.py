@@ -28,7 +28,7 @@ from convolens.pipelines.runtime.request import Request
 from convolens.pipelines.runtime.workers import Workers
 
 COMMAND = [sys.executable, str(ROOT / "launch.py")]
-FAST = ["preset=quick", "statistics.permutations=39", "statistics.bootstraps=200", "search.n_estimators=20"]
+FAST = ["preset=quick", "statistics.permutations=39", "statistics.bootstraps=200", "search.n_estimators=15"]
 FAST_FLAGS = [f"--set={change}" for change in FAST]
 
 

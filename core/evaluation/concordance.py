@@ -67,7 +67,7 @@ def stratified_auc(is_yes: Array, score: Array, stratum: Array, weight: Array) -
     no_below = no.cumsum() - no / 2 - (all_no.cumsum() - all_no)[tie_stratum]
     wins = np.bincount(tie_stratum, yes * no_below)
     share = divide(1, all_yes + all_no, 0)
-    return float(divide(wins @ share, (all_yes * all_no) @ share, 0.5))
+    return round(float(divide(wins @ share, (all_yes * all_no) @ share, 0.5)), 14)
 
 
 def stratified_roc(is_yes: Array, score: Array, stratum: Array, weight: Array) -> tuple[Array, Array]:

@@ -17,6 +17,8 @@ def possible_confounds(unused: pd.DataFrame, rows: pd.DataFrame, data: ModelData
     `unused` is lined up with `rows`, the recordings table. It is a hint, and so a quick test: rows that share their
     value count as one.
     """
+    if "topic" in rows and "topic" not in (data.outcome.name, *data.covariates.names):
+        unused = unused.assign(topic=rows["topic"])
     if data.outcome.level == "conversation":
         if "group" not in data.covariates.names:  # Such an outcome has one model for all groups.
             unused = unused.assign(group=rows["group"])

@@ -1,7 +1,7 @@
 """What a model allows for: the covariates that the study names, its hubs, and duration and missing data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,10 @@ from convolens.core.features.intervals import WHOLE
 from convolens.core.features.partners import partner_means
 from convolens.core.features.table import FeatureTable
 from convolens.core.study.covariate_basis import CovariateBasis, as_numeric, per_conversation
+from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import Level
 
+NUMBER_OF_PEOPLE = "number of people"
 DURATION_TOLERANCE = 0.01  # Durations that differ by a smaller share count as equal.
 FEWEST_MISSING_PATTERNS = 2
 ROWS_PER_MISSING_PATTERN = 40
@@ -47,6 +49,7 @@ class CovariateColumns:
     """Each covariate's columns of numbers, under its name and by side, with a row for each of the recordings table."""
 
     columns: dict[tuple[str, str], pd.DataFrame]
+    incomplete: dict[str, Array] = field(default_factory=dict)  # The rows in whose conversation someone lacks it.
 
     @classmethod
     def at_level(cls, covariates: pd.DataFrame, conversations: pd.Series, level: Level) -> "CovariateColumns":
@@ -60,10 +63,20 @@ class CovariateColumns:
                 columns[name, "self"] = own
                 partners = partner_means(own.to_numpy(), conversations)
                 columns[name, "partner"] = pd.DataFrame(partners, own.index, own.columns)
-        return cls(columns)
+        lacking = covariates.isna().groupby(conversations).transform("any") if len(covariates.columns) else covariates
+        return cls(columns, {str(name): column.to_numpy() for name, column in lacking.items()})
+
+    @classmethod
+    def of_design(cls, rows: pd.DataFrame, hubs: Hubs, defaults: Sequence[str], level: Level) -> "CovariateColumns":
+        """The hubs, and the number of people, which shows in every mean over them. `rows` is the recordings table."""
+        design = hubs.indicators(rows)
+        people = rows.groupby("conversation")["participant"].transform("size")
+        if "people" in defaults and people.nunique() > 1:
+            design[NUMBER_OF_PEOPLE] = people
+        return cls.at_level(design, rows["conversation"], level)
 
     def __or__(self, other: "CovariateColumns") -> "CovariateColumns":
-        return CovariateColumns(self.columns | other.columns)
+        return CovariateColumns(self.columns | other.columns, self.incomplete | other.incomplete)
 
     def lacking(self) -> dict[str, Array]:
         """For each covariate, which rows have no value of their own."""
@@ -78,12 +91,18 @@ class CovariateColumns:
         return {key: frame for key, frame in frames.items() if (frame.max() > frame.min()).any()}
 
     def as_table(self) -> FeatureTable:
-        """As the features of the baseline that sees nothing else."""
-        keys = [(side, title) for (_, side), frame in self.columns.items() for title in frame]
+        """As the features of the baseline that sees nothing else. A number also has its distance from the median."""
+        features = {}
+        for (_, side), frame in self.columns.items():
+            for title, column in frame.items():
+                features[side, title] = column
+                if column.nunique() > 2:
+                    features[side, f"{title}, distance from the median"] = (column - column.median()).abs()
+        keys = list(features)
         columns = pd.DataFrame(keys, columns=["side", "name"])
         columns.insert(0, "modality", "covariates")
         columns.insert(0, "interval_index", WHOLE)
-        return FeatureTable(columns, np.hstack([frame.to_numpy() for frame in self.columns.values()]))
+        return FeatureTable(columns, np.column_stack(list(features.values())))
 
 
 def model_covariates(

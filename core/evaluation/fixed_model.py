@@ -13,12 +13,10 @@ from convolens.core.evaluation.scoring import Scoring
 from convolens.core.evaluation.surrogates import NullOutcomes
 from convolens.core.learners.data import SortedFeatures
 from convolens.core.learners.learner import Hyperparameters, Learner
-from convolens.core.study.folds import block_folds, folds_in_id_order
+from convolens.core.study.folds import FEWEST_FOLDS, MOST_FOLDS, block_folds, folds_in_id_order
 from convolens.core.study.graph import Fold
 from convolens.core.study.settings import Settings
 
-FEWEST_FOLDS = 5
-MOST_FOLDS = 10
 ROWS_PER_FOLD = 25
 
 
@@ -117,8 +115,8 @@ def _fold_of_row(folds: Sequence[Fold], n_rows: int) -> Array:
 
 
 def _stratum(folds: Sequence[Fold], block: Array) -> Array:
-    """Each row's fold. But where the outcome hardly differs within folds, as a site's does not, they are pooled."""
+    """Each row's fold. But where a fold has few independent values, as with a site's outcome, they are pooled."""
     within_folds = sum(len(np.unique(block[fold.test])) - 1 for fold in folds)
-    if within_folds < block.max() / 2:
+    if within_folds < 2 / 3 * block.max():
         return np.zeros(len(block), int)
     return _fold_of_row(folds, len(block))

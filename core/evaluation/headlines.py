@@ -11,6 +11,7 @@ from convolens.core.evaluation.fixed_model import FixedModel, real_scores
 from convolens.core.evaluation.headline import Headline
 from convolens.core.evaluation.learning_curve import CurvePoint, fewer_people
 from convolens.core.evaluation.models import PlannedModel
+from convolens.core.evaluation.spec import Role
 from convolens.core.evaluation.verdict import FEWEST_FOR_HEADLINE, PermutationTest
 from convolens.core.execution import Executor
 from convolens.core.learners.registry import learner_for, reference_learner
@@ -47,6 +48,8 @@ class Headlines:
         fixed = FixedModel.from_planned(model, settings or self.settings)
         [scores] = self.executor.map(f"Scoring ({model.spec.title})", real_scores, (), [(fixed,)], quiet=True)
         headline = Headline.from_test(metric, test) if test else self._borrowing(model, fixed, scores)
+        if headline.low == headline.high and model.spec.role != Role.CONTROL:  # No permutation scored differently.
+            headline = replace(Headline.unknown(metric, headline.chance), value=headline.value)
         return ScoredHeadline(headline, fixed.score_rows(scores))
 
     def learning_curve(self, model: PlannedModel, test: PermutationTest | None) -> list[CurvePoint]:

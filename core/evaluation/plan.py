@@ -144,9 +144,9 @@ class _Planner:
         positions = used.index.to_numpy()
         problem = outcome.too_small(labels, self._people(outcome, used, hubs))
         if not problem:
-            indicators = CovariateColumns.at_level(hubs.indicators(self.rows), self.rows["conversation"], outcome.level)
             defaults = self.settings.default_covariates
-            covariates = model_covariates(self.covariates | indicators, self.control, defaults, positions)
+            design = CovariateColumns.of_design(self.rows, hubs, defaults, outcome.level)
+            covariates = model_covariates(self.covariates | design, self.control, defaults, positions)
             hold_out = self.settings.decisions.hold_out if as_published else "counterparts"
             graph = ConversationGraph(hubs.unlinked(self.rows), positions, hold_out)
             clip = self.settings.decisions.clip_outliers
@@ -165,8 +165,8 @@ class _Planner:
         return data
 
     def _people(self, outcome: Outcome, used: pd.DataFrame, hubs: Hubs) -> int:
-        """Those who gave the outcome. With hubs, or a conversation's outcome, all who took part but the hubs."""
-        if outcome.level == "person" and not hubs.people:
+        """All who took part but the hubs. In the paper, those who decided."""
+        if outcome.level == "person" and self.settings.statistics.as_published:
             return used["participant"].nunique()
         present = self.rows["participant"][self.rows["conversation"].isin(used["conversation"])]
         return present[~present.isin(hubs.people)].nunique()

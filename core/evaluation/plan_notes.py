@@ -13,6 +13,7 @@ from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import FEWEST_OF_A_CLASS, Outcome
 from convolens.core.study.settings import Settings
 
+ONE_ROLE_ONLY = 0.9  # If this share of partners lack a covariate, as therapists lack a diagnosis, none is needed.
 FEW_INDEPENDENT_VALUES = 10  # With no more, most studies fail the test even where behaviour decides the outcome.
 
 
@@ -23,6 +24,10 @@ def usable_rows(
     usable = _without(plan, outcome, group, members, ~outcome.observed(members).to_numpy(), "not observed")
     for name, lacking in covariates.lacking().items():
         usable = _without(plan, outcome, group, usable, lacking[usable.index], f"without the covariate '{name}'")
+    for name, incomplete in covariates.incomplete.items():
+        if len(usable) and incomplete[usable.index].mean() < ONE_ROLE_ONLY:
+            reason = f"with someone who lacks the covariate '{name}'"
+            usable = _without(plan, outcome, group, usable, incomplete[usable.index], reason)
     return usable
 
 

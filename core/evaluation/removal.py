@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from convolens.core.arrays import Array
+from convolens.core.arrays import ROUNDING, Array
 from convolens.core.evaluation.scoring import scoring_for
-from convolens.core.evaluation.search import ROUNDING, first_best, inner_folds
+from convolens.core.evaluation.search import first_best, inner_folds
 from convolens.core.learners.data import SortedFeatures
 from convolens.core.learners.learner import Hyperparameters, Learner
 from convolens.core.study.graph import Fold, merge_alike

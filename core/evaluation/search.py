@@ -6,14 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from convolens.core.arrays import Array
+from convolens.core.arrays import ROUNDING, Array
 from convolens.core.evaluation.scoring import Scoring
 from convolens.core.learners.data import SortedFeatures
 from convolens.core.learners.learner import Hyperparameters, Learner
 from convolens.core.study.graph import Fold
 from convolens.core.study.outcomes import Outcome
-
-ROUNDING = 1e-12  # Scores that differ by less are a tie.
 
 
 def inner_folds(outer: Fold, people: Sequence[Fold], max_folds: int | str, seed: int) -> list[Fold]:

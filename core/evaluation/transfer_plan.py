@@ -195,9 +195,9 @@ class _Planner:
         outcome = self.outcome
         positions = used.index.to_numpy()
         hubs = Hubs.among(rows, used["conversation"])
-        indicators = CovariateColumns.at_level(hubs.indicators(rows), rows["conversation"], outcome.level)
+        design = CovariateColumns.of_design(rows, hubs, self.settings.default_covariates, outcome.level)
         control = self._at_level(self.other.dataset.control())
-        covariates = model_covariates(named | indicators, control, self.settings.default_covariates, positions)
+        covariates = model_covariates(named | design, control, self.settings.default_covariates, positions)
         if (columns := covariates.values.shape[1]) > len(used) / 2:
             raise _NotTestable(
                 f"its covariates take {columns} columns, which is too many for {outcome.counted(len(used))}. Name "

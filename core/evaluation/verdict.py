@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from convolens.core.arrays import Array
-from convolens.core.evaluation.search import ROUNDING
+from convolens.core.arrays import ROUNDING, Array
 from convolens.core.execution import Executor, Result
 
 ALPHA = 0.05

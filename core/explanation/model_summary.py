@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from convolens.core.arrays import Array
+from convolens.core.arrays import ROUNDING, Array
 from convolens.core.evaluation.cross_validation import CrossValidator
 from convolens.core.evaluation.cv_result import CVResult
 from convolens.core.evaluation.models import PlannedModel
-from convolens.core.evaluation.search import ROUNDING
 from convolens.core.execution import Executor, InProcess
 from convolens.core.explanation import importance, stability
 from convolens.core.study.settings import Settings

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from convolens.core.evaluation.fixed_model import FEWEST_FOLDS, MOST_FOLDS
 from convolens.core.figures import format_1_methods
 from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.verdict_wording import (
@@ -16,6 +15,7 @@ from convolens.core.figures.verdict_wording import (
 from convolens.core.figures.wording import METRICS, capitalised, joined
 from convolens.core.results.queries import ResultsFile
 from convolens.core.results.words import Learners
+from convolens.core.study.folds import FEWEST_FOLDS, MOST_FOLDS
 
 # By how the run's note begins. The note itself has ids, which a report must not.
 HUB_NOTES = {

@@ -10,7 +10,6 @@ from convolens.core.evaluation.spec import COVARIATES_CONTROL, DURATION_CONTROL,
 from convolens.core.figures import topic_wording
 from convolens.core.figures.wording import CONTROLS, METRICS, joined, model_title, subject_title
 from convolens.core.readers.text import column_key
-from convolens.core.study.settings import DEFAULT_COVARIATES
 
 VERDICTS = {
     "above_chance": "Above chance",
@@ -97,7 +96,7 @@ def _control_predicts(model: pd.Series) -> bool:
 def _allows_for_control(model: pd.Series) -> bool:
     """Whether it allows for duration and missing data. Where both are on, one that is not listed does not vary."""
     listed = set(RECORDING_COVARIATES) & set(covariate_names(model))
-    are_both_on = set(DEFAULT_COVARIATES) <= set(model["settings"].get("default_covariates", []))
+    are_both_on = {"duration", "missing"} <= set(model["settings"].get("default_covariates", []))
     return len(listed) == len(RECORDING_COVARIATES) or bool(listed and are_both_on)
 
 
@@ -120,7 +119,7 @@ def verdict_sentence(model: pd.Series) -> str:
     if model["role"] == Role.TRANSFER:
         sentences.append(f"Trained on this study, and tested on {counted(model['n_rows'], 'observation')} of that one.")
     if covariates:
-        sentences.append(f"This allows for {covariates}.")
+        sentences.append(f"{'This' if has_headline(model) else 'The test'} allows for {covariates}.")
     sentences += topic_wording.reason_sentences(model)
     if _control_predicts(model):
         consequence = "so behaviour may not be the reason"

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from convolens.core.arrays import Array
+from convolens.core.arrays import Array, outlier_fences
 from convolens.core.learners._fast_forest import forest as fast_forest
 from convolens.core.learners._fast_forest.forest import Forest, Target
 from convolens.core.learners._fast_forest.sklearn_shap import as_nodes, explain_forest
@@ -127,10 +127,11 @@ class ForestLearner(Learner):
 
 
 def _targets(data: FoldData, versions: Sequence[Array]) -> list[Target]:
-    """What the forest is fitted to, for each version of the training labels."""
+    """What the forest is fitted to, for each version of the training labels. A far outlier is pulled in."""
     adjustment = data.adjustment
     if data.for_numbers:
-        return list(map(Target, adjustment.numbers(np.array(versions)) if adjustment else versions))
+        clipped = np.array([labels.clip(*outlier_fences(labels)) for labels in versions])
+        return list(map(Target, adjustment.numbers(clipped) if adjustment else clipped))
     if adjustment:
         return list(map(Target, adjustment.answers(np.array(versions)), versions))
     return list(map(Target.from_answers, versions))

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from convolens.core.arrays import Array
+from convolens.core.arrays import Array, outlier_fences
 
+FEWEST_ROWS_FOR_A_KNOT = 16
 ROWS_PER_KNOT = 40
 MOST_KNOTS = 3
 ROWS_PER_COLUMN = 4  # With fewer rows than this for each column, no covariate gets a curve.
 NEGLIGIBLE = 1e-6
+SMALLEST_RANGE = 1e-9  # Averaging a constant leaves rounding noise.
 
 
 def as_numeric(covariates: pd.DataFrame) -> pd.DataFrame:
@@ -45,11 +47,12 @@ class CovariateBasis:
         ----------
         covariates
             Numbers or text. Where there are enough rows, a number's effect may bend at a few of its quantiles.
+            One with a far outlier counts as its ranks.
         straight
             Further covariates, whose effects are straight lines.
         """
-        curved = _filled(covariates)
-        lines = curved if straight is None else np.column_stack([curved, _filled(straight)])
+        curved = _filled(as_numeric(covariates).apply(_without_outliers))
+        lines = curved if straight is None else np.column_stack([curved, _filled(as_numeric(straight))])
         lines = _independent(lines)
         with_bends = _independent(np.column_stack([lines, *(_bends(column) for column in curved.T)]))
         has_room = with_bends.shape[1] * ROWS_PER_COLUMN <= len(covariates)
@@ -62,21 +65,28 @@ def residuals(values: Array, covariates: Array) -> Array:
     return values - design @ (np.linalg.pinv(design, NEGLIGIBLE) @ values)
 
 
-def _filled(covariates: pd.DataFrame) -> Array:
-    numeric = as_numeric(covariates)
-    return numeric.fillna(numeric.mean()).fillna(0).to_numpy(float)
+def _without_outliers(column: pd.Series) -> pd.Series:
+    known = column.dropna()
+    if known.empty or known.between(*outlier_fences(known.to_numpy())).all():
+        return column
+    return column.rank()
+
+
+def _filled(numeric: pd.DataFrame) -> Array:
+    from_lowest = numeric - numeric.min()  # Dates and timestamps are large, and differ little.
+    return from_lowest.fillna(from_lowest.mean()).fillna(0).to_numpy(float)
 
 
 def _bends(column: Array) -> Array:
     """The further columns of a linear spline."""
-    knots = min(len(column) // ROWS_PER_KNOT, MOST_KNOTS)
+    knots = 0 if len(column) < FEWEST_ROWS_FOR_A_KNOT else int(np.clip(len(column) // ROWS_PER_KNOT, 1, MOST_KNOTS))
     quantiles = np.quantile(column, np.arange(1, knots + 1) / (knots + 1))
     return np.maximum(column[:, None] - quantiles, 0)
 
 
 def _independent(columns: Array) -> Array:
     """Standardised, without those that are constant or follow from earlier ones."""
-    columns = columns[:, np.ptp(columns, axis=0) > NEGLIGIBLE * np.abs(columns).max(axis=0)]
+    columns = columns[:, np.ptp(columns, axis=0) > SMALLEST_RANGE]
     standardised = (columns - columns.mean(axis=0)) / columns.std(axis=0)
     directions = np.empty((len(columns), 0))
     kept = []

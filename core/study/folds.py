@@ -8,6 +8,8 @@ from scipy import sparse
 from convolens.core.arrays import Array
 from convolens.core.study.graph import ConversationGraph, Fold, merge_alike
 
+FEWEST_FOLDS = 5  # In the verdict's test.
+MOST_FOLDS = 10
 LARGEST_COMPONENT = 0.35  # Of the rows. A larger set of people who are linked by meetings is cut into patches.
 SMALLEST_TRAINING = 0.35  # Of the rows. A patch does not grow further.
 

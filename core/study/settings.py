@@ -62,7 +62,7 @@ Titles = Annotated[Words, AfterValidator(_distinct_columns), Field(max_length=li
 CONTROLS = ("unmasked", "speech_timing", "shuffled", "static", "each_unit")
 REGISTERED = "registered"  # In `decisions.learners`: every learner that the user has registered.
 LEARNERS = ("forest", "multiscale", "logistic", REGISTERED)
-DEFAULT_COVARIATES = ("duration", "missing")
+DEFAULT_COVARIATES = ("duration", "missing", "people")
 ANALYSES = ("permutation", "seeds", "minutes", "sensitivity", "groups")
 Value = TypeVar("Value")
 Options = Annotated[list[Annotated[Value, AnyCase]], BeforeValidator(as_list), Field(min_length=1, max_length=20)]

@@ -55,7 +55,7 @@ class Reporter:
 
             def advance() -> None:
                 self.state = self.state.model_copy(update={"done": self.state.done + 1})
-                if time.monotonic() - self._written_at > SECONDS_BETWEEN_WRITES:
+                if self.state.done == done + 1 or time.monotonic() - self._written_at > SECONDS_BETWEEN_WRITES:
                     self.update()
                 show_done(self.state.done)
 

@@ -24,7 +24,7 @@ def test_float_ids_column_levels_and_durations_are_read_as_meant():
         "pause_mean": {"1": 2, "2": 3, "3": 4, "4": 5},
         "pause_max": {"1": 4, "2": 5, "3": 6, "4": 7},
     }
-    decisions = results.table("recordings").set_index("participant")["decision"]
+    decisions = results.table("observations").set_index("participant")["label"]
     assert decisions.to_dict() == {"1": "yes", "2": "no", "3": "no", "4": "yes"}
 
 

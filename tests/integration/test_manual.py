@@ -28,8 +28,9 @@ def write_study(folder):
     for name, people in rows.groupby("transcript"):
         lines = ["start,end,speaker,text"]
         for turn, row in enumerate([*people.itertuples()] * 4):
+            start = 5 * turn + random.uniform(0, 1.5)
             end = 5 * turn + random.uniform(3.2, 4.8)
-            lines.append(f"{5 * turn},{end:.2f},{row.participant},you like it{'?' if row.decision else '.'}")
+            lines.append(f"{start:.2f},{end:.2f},{row.participant},you like it{'?' if row.decision else '.'}")
         write(folder, name, "\n".join(lines))
     rows.to_csv(folder / "recordings.csv", index=False)
     write(folder, "study.toml", SETTINGS)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.arrays import Array
+from convolens.core.evaluation.covariates import NUMBER_OF_PEOPLE
 from convolens.core.study.covariate_basis import NEGLIGIBLE, CovariateBasis, as_numeric
 
 DEFAULT_COLUMNS = {"duration": [0], "missing": [1, 2, 3]}  # Of `StaticSummary.duration_missing`.
@@ -35,14 +36,17 @@ def topic_covariates(
     duration_missing
         A row for each of them.
     defaults
-        Which of duration and missing data count as covariates.
+        The setting `default_covariates`.
     """
     own = {}
     for name in declared:
         means = as_numeric(declared[[name]].reset_index(drop=True)).groupby(declared.index.to_numpy()).mean()
         own[str(name)] = means.loc[list(conversations)].to_numpy()
     own = _varying(own)
-    by_default = _varying({name: duration_missing[:, DEFAULT_COLUMNS[name]] for name in defaults})
+    by_default = {name: duration_missing[:, columns] for name, columns in DEFAULT_COLUMNS.items() if name in defaults}
+    if "people" in defaults and len(declared):
+        by_default[NUMBER_OF_PEOPLE] = declared.index.value_counts()[list(conversations)].to_numpy(float)[:, None]
+    by_default = _varying(by_default)
 
     def side_by_side(columns: dict[str, Array]) -> pd.DataFrame:
         return pd.DataFrame(np.hstack([np.empty((len(conversations), 0)), *columns.values()]))

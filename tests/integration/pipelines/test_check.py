@@ -91,9 +91,9 @@ def test_different_problems_stay_apart():
 
 
 def test_a_learner_outside_the_preset_is_refused_with_the_way_to_get_it(finished_study):
-    request = Request(finished_study, ["preset=quick"], wanted={"learner": ["multiscale"]}, jobs=1)
-    assert "--set decisions.learners=multiscale" in check(request, Reporter()).problems[0]
-    request = Request(finished_study, ["preset=quick", "decisions.learners=multiscale"], wanted=request.wanted, jobs=1)
+    request = Request(finished_study, ["preset=quick"], wanted={"learner": ["logistic"]}, jobs=1)
+    assert "--set decisions.learners=logistic" in check(request, Reporter()).problems[0]
+    request = Request(finished_study, ["preset=quick", "decisions.learners=logistic"], wanted=request.wanted, jobs=1)
     assert check(request, Reporter()).ready
 
 

@@ -30,7 +30,9 @@ def study(tmp_path):
 
 
 def test_check_names_it_and_refuses_an_unknown_one(study):
-    assert "Learners: 'forest', 'tree', 'blind'." in convolens.load_study(study, preset="quick").check().plan
+    assert (
+        "Learners: 'forest', 'multiscale', 'tree', 'blind'." in convolens.load_study(study, preset="quick").check().plan
+    )
     (study / "study.toml").write_text('features = "features.csv"\ndecisions.learners = "trees"')
     [problem] = convolens.load_study(study).check().problems
     assert "'trees': choose from" in problem

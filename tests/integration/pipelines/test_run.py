@@ -78,7 +78,7 @@ def test_an_outcome_that_follows_the_duration_is_named(finished_study, tmp_path)
     table = pd.read_csv(study / "recordings.csv")
     yes = table["conversation"].isin(table.query("group == 'female' and decision == 'yes'")["conversation"])
     table.assign(end=yes * 20 + 155).to_csv(study / "recordings.csv", index=False)
-    assert "Duration and missing data alone predict" in run_study(study, *FAST, groups="female", only="verdicts")
+    assert "all but decide this outcome" in run_study(study, *FAST, groups="female", only="verdicts")
 
 
 def test_real_video_calls_give_the_known_synchrony(samples, tmp_path):

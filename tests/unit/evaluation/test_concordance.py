@@ -66,5 +66,5 @@ def test_logistic_regressions_in_a_batch_are_those_of_statsmodels():
 
 def test_a_basis_drops_what_is_constant_or_repeated():
     frame = pd.DataFrame({"sex": ["f", "m"] * 10, "male": [0, 1] * 10, "year": 2020.0, "age": np.arange(20.0)})
-    assert CovariateBasis.from_frame(frame).values.shape == (20, 2)
+    assert CovariateBasis.from_frame(frame).values.shape == (20, 3)  # Sex, age and a bend in age.
     assert CovariateBasis.from_frame(frame[[]]).values.shape == (20, 0)

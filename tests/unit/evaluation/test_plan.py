@@ -12,6 +12,7 @@ from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.leaks import require_no_leaks
 from convolens.core.features.table import FeatureTable
 from convolens.core.simulation import behaviour, layouts
+from convolens.core.study.covariate_basis import residuals
 from convolens.core.study.outcomes import DECISION, ClassesOutcome, NumberOutcome
 from convolens.core.study.settings_file import load_settings
 from convolens.pipelines.runtime.request import Request
@@ -67,9 +68,31 @@ def test_a_partners_covariate_counts_and_a_row_without_one_is_left_out():
     rows = layouts.circles(15, 2)
     age = pd.DataFrame({"age": np.r_[np.nan, np.random.default_rng(0).normal(30, 5, 29)]})
     plan = planned(rows, covariates=age)
-    assert plan.models[0].data.covariates.values.shape == (29, 2)
-    assert [(row.participant, row.reason) for row in plan.left_out] == [("P000", "without the covariate 'age'")]
+    assert plan.models[0].data.covariates.values.shape == (28, 4)  # Own and partner's, each with a bend.
+    assert [(row.participant, row.reason) for row in plan.left_out] == [
+        ("P000", "without the covariate 'age'"),
+        ("P001", "with someone who lacks the covariate 'age'"),
+    ]
     assert plan.models[-1].spec.variant == "covariates"
+
+
+def test_a_covariate_of_one_role_is_not_needed_of_the_other():
+    rows = layouts.hosts(2, 10)
+    is_patient = rows["participant"].str.startswith("P")
+    severity = pd.DataFrame({"severity": np.where(is_patient, np.arange(40), np.nan)})
+    assert len(planned(rows, covariates=severity).models[0].data.labels) == 20
+
+
+def test_the_number_of_people_is_a_covariate_where_it_varies():
+    rows = layouts.circles(16, 3).drop(index=range(0, 24, 3)).reset_index(drop=True)
+    assert planned(rows).models[0].data.covariates.names == ("number of people",)
+
+
+@pytest.mark.parametrize("disguise", [lambda age: np.r_[1e9, age[1:]], lambda age: 20_270_100 + age / 3])
+def test_a_covariate_is_removed_despite_an_outlier_or_a_large_offset(disguise):
+    age = np.random.default_rng(0).uniform(20, 60, 60)
+    data = planned(layouts.circles(60, 1), covariates=pd.DataFrame({"age": disguise(age)})).models[0].data
+    assert residuals(age, data.covariates.values)[1:].var() < 0.1 * age.var()
 
 
 def test_an_unused_column_that_predicts_the_outcome_is_named_until_it_is_a_covariate():

@@ -157,6 +157,13 @@ def test_it_does_not_rely_on_a_feature_that_only_shows_a_covariate(learner):
     np.testing.assert_allclose(after.base_value + after.shap.sum(axis=1), after.estimate, atol=1e-6)
 
 
+def test_one_huge_value_does_not_blind_the_forest():
+    values = np.random.default_rng(0).normal(size=(500, 5))
+    numbers = np.r_[1e4, values[1:400, 0]]
+    data = replace(fold_data(values[:400], values[400:]), for_numbers=True)
+    assert np.corrcoef(learners()["forest"].predict(data, numbers, {}, 0).estimate, values[400:, 0])[0, 1] > 0.8
+
+
 def test_a_classifier_is_not_used_for_numbers_nor_a_regressor_for_answers():
     assert learner_for(NumberOutcome("score"), USERS[1]) is None
     assert learner_for(ClassesOutcome("task"), EstimatorLearner("ridge", Ridge())) is None

@@ -18,13 +18,13 @@ from tests.unit.readers.media_files import encode, onsets, overwritten, plain_pi
         ("wav", "pcm_s16le", 8000),
         ("wav", "pcm_s24le", 96000),
         ("flac", "flac", 44100),
-        ("mp3", "mp3", 44100),
+        ("mp3", "mp3", 48000),  # PyAV 19.2 fails to write this one at 44,100.
         ("m4a", "aac", 48000),
     ],
 )
 @pytest.mark.parametrize("start", [0, 4.5])
 def test_a_tone_keeps_its_channel_time_and_pitch(tmp_path, suffix, codec, rate, start):
-    time = np.arange(8 * rate // 1152 * 1152) / rate  # Whole MP3 frames: PyAV 19.2 fails to encode some short ones.
+    time = np.arange(8 * rate) / rate
     tone = 0.5 * np.sin(2 * np.pi * 440 * time) * ((time >= 5) & (time < 6))
     write_sound(path := tmp_path / f"a.{suffix}", np.array([0 * tone, tone]), rate, codec)
     sound = read_audio(path, 2, start, 7 - start)
