@@ -14,7 +14,7 @@ from convolens.core import ROOT
 from convolens.core.simulation.corpus import Corpus
 from convolens.core.simulation.topics import TopicCorpus
 from convolens.core.study.settings import ANALYSES, Effect
-from tests.helpers import FAST, HOSTILE, dating, feature_study, run_study
+from tests.helpers import FAST, FAST_TOPICS, HOSTILE, dating, feature_study, run_study
 from tests.small_network import save_small_network
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -86,8 +86,7 @@ def installed(wheel, tmp_path_factory):
 def topic_study(folder):
     """Simulated topics, with every control and one length of segment, and no decisions."""
     list(TopicCorpus(circles=20, size=3, minutes=(6, 6), frame_rate=2).write(folder))
-    one_learner = ["decisions.learners=multiscale", "statistics.stability_permutations=1"]
-    run_study(folder, *FAST[1:], *one_learner, save_small_network(folder), "topics.segment_minutes=[2, 7]")
+    run_study(folder, *FAST_TOPICS[1:], save_small_network(folder), "topics.segment_minutes=[2, 7]")
 
 
 @shared

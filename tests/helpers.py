@@ -29,6 +29,7 @@ from convolens.pipelines.runtime.workers import Workers
 
 COMMAND = [sys.executable, str(ROOT / "launch.py")]
 FAST = ["preset=quick", "statistics.permutations=39", "statistics.bootstraps=200", "search.n_estimators=15"]
+FAST_TOPICS = [*FAST, "decisions.learners=multiscale", "statistics.stability_permutations=1"]
 FAST_FLAGS = [f"--set={change}" for change in FAST]
 
 

@@ -15,7 +15,7 @@ from convolens.core.pretrained import Pretrained
 from convolens.core.results.queries import ResultsFile
 from convolens.core.simulation.topics import UNITS, TopicCorpus
 from convolens.core.study.settings import Topics
-from tests.helpers import FAST, convolens, copy_study, query, run_study
+from tests.helpers import FAST_TOPICS, convolens, copy_study, query, run_study
 from tests.small_network import save_small_network
 
 MODELS = "(FROM models WHERE analysis = 'topics')"
@@ -37,7 +37,7 @@ def one_thread():
 def analysed(folder, *settings, **corpus):
     """The accuracy of each variant."""
     list(TopicCorpus(**{"size": 2, "frame_rate": 2} | corpus).write(folder))
-    run_study(folder, *FAST, "topics.controls=[]", *settings)
+    run_study(folder, *FAST_TOPICS, "topics.controls=[]", *settings)
     return dict(query(folder, ACCURACY).values)
 
 
@@ -127,7 +127,7 @@ def test_a_declared_covariate_is_allowed_for(tmp_path):
     rows["topic"] = np.repeat(["work", "play", "work", "play"], [12, 4, 4, 12])
     rows.to_csv(tmp_path / "recordings.csv", index=False)
     (tmp_path / "study.toml").write_text('covariates = ["site"]\n')
-    run_study(tmp_path, *FAST, save_small_network(tmp_path))
+    run_study(tmp_path, *FAST_TOPICS, save_small_network(tmp_path))
     main = query(tmp_path, MAIN).iloc[0]
     assert "site" in main["covariates"]
     assert main["verdict"] == "not_distinguishable"
@@ -136,7 +136,7 @@ def test_a_declared_covariate_is_allowed_for(tmp_path):
 
 def test_real_calls_in_which_each_pair_meets_under_every_topic(samples, tmp_path):
     study = copy_study(samples / "video-calls", tmp_path / "study")
-    assert "speech was not masked" in run_study(study, *FAST, save_small_network(study), only="topics")
+    assert "speech was not masked" in run_study(study, *FAST_TOPICS, save_small_network(study), only="topics")
     folds = query(
         study,
         f"""SELECT count(DISTINCT fold) AS n FROM predictions JOIN {MODELS} USING (model_id)
