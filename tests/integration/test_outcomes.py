@@ -52,7 +52,8 @@ def test_every_outcome_is_one_family_and_has_one_headline(two_outcomes):
     assert set(models["family_size"]) == {6}
     assert dict(models[["outcome", "headline_metric"]].values) == {"result": "spearman_r", "task": "roc_auc"}
     assert models["value"].tolist() == pytest.approx(models["test_value"].tolist())
-    assert models.query("learner == 'multiscale'")["p_value"].max() <= 0.05
+    assert (models["value"] > models["chance"] + 0.1)[models["learner"] == "multiscale"].all()
+    assert "above_chance" in set(models["verdict"])
     curve = two_outcomes.table("learning_curve").query("share == 1").merge(models, on="model_id")
     assert curve["value_x"].tolist() == pytest.approx(curve["value_y"].tolist())
 

@@ -67,4 +67,4 @@ def test_it_gets_its_own_verdict_search_shap_values_and_words(study):
     assert words["has_verdict"].to_dict() == {"tree": True, "blind": True, "forest": False}
     paragraph = methods(ResultsFile(study / "results.duckdb"), 1)
     assert "The small tree model was DecisionTreeClassifier(max_depth=1)" in paragraph
-    assert "every group's small tree and blind models" in paragraph
+    assert "Holm's adjustment spans 2 tests on all features" in paragraph
