@@ -14,6 +14,7 @@ from convolens.core.evaluation.models import ModelData, PlannedModel
 from convolens.core.evaluation.removal import RemovalPath
 from convolens.core.learners.fold_result import Estimates, FoldResult
 from convolens.core.learners.learner import Hyperparameters
+from convolens.core.study.folds import fold_of_each_row
 from convolens.core.study.graph import Fold
 from convolens.core.study.settings import Settings
 
@@ -70,10 +71,7 @@ class CVEstimates:
         return self._numbers(self.data.trainings)
 
     def _numbers(self, folds: Sequence[Fold]) -> Array:
-        numbers = np.empty(len(self.data.labels), int)
-        for number, fold in enumerate(folds):
-            numbers[fold.test] = number
-        return numbers[self.positions]
+        return fold_of_each_row(folds, len(self.data.labels))[self.positions]
 
     def primary_metric(self) -> float:
         """Over all folds together, given the covariates."""

@@ -13,7 +13,7 @@ from convolens.core.evaluation.scoring import Scoring
 from convolens.core.evaluation.surrogates import NullOutcomes
 from convolens.core.learners.data import SortedFeatures
 from convolens.core.learners.learner import Hyperparameters, Learner
-from convolens.core.study.folds import FEWEST_FOLDS, MOST_FOLDS, block_folds, folds_in_id_order
+from convolens.core.study.folds import FEWEST_FOLDS, MOST_FOLDS, block_folds, fold_of_each_row, folds_in_id_order
 from convolens.core.study.graph import Fold
 from convolens.core.study.settings import Settings
 
@@ -82,7 +82,7 @@ class FixedModel:
         """The scores for the real labels with their `fold` and `stratum`, indexed by the model's rows."""
         rows = self.scoring.score_rows(self.null_outcomes.labels[self.scored], scores, self.strata)
         positions = self.scored[rows.index]
-        fold = _fold_of_row(self.folds, len(self.null_outcomes.labels))[positions]
+        fold = fold_of_each_row(self.folds, len(self.null_outcomes.labels))[positions]
         return rows.assign(fold=fold, stratum=self.strata.stratum[rows.index]).set_axis(positions)
 
 
@@ -107,16 +107,9 @@ def permuted_statistics(model: FixedModel, numbers: range) -> Array:
     return model.statistics(versions, model.scores(versions))
 
 
-def _fold_of_row(folds: Sequence[Fold], n_rows: int) -> Array:
-    numbers = np.zeros(n_rows, int)
-    for number, fold in enumerate(folds):
-        numbers[fold.test] = number
-    return numbers
-
-
 def _stratum(folds: Sequence[Fold], block: Array) -> Array:
     """Each row's fold. But where a fold has few independent values, as with a site's outcome, they are pooled."""
     within_folds = sum(len(np.unique(block[fold.test])) - 1 for fold in folds)
     if within_folds < 2 / 3 * block.max():
         return np.zeros(len(block), int)
-    return _fold_of_row(folds, len(block))
+    return fold_of_each_row(folds, len(block))

@@ -12,6 +12,18 @@ from convolens.core.evaluation.verdict import ALPHA, PermutationTest
 RANGES = {"roc_auc": (0.0, 1.0), "spearman_r": (-1.0, 1.0)}
 
 
+def to_arcsine(metric: str, values: Array) -> Array:
+    """The values on the scale where the metric varies about equally at every level."""
+    lowest, highest = RANGES[metric]
+    return np.arcsin((2 * (values - lowest) / (highest - lowest) - 1).clip(-1, 1))
+
+
+def from_arcsine(metric: str, angles: Array) -> Array:
+    """The inverse. An angle past either end gives that end of the metric's range."""
+    lowest, highest = RANGES[metric]
+    return lowest + (highest - lowest) / 2 * (np.sin(angles.clip(-np.pi / 2, np.pi / 2)) + 1)
+
+
 @dataclass(frozen=True)
 class Headline:
     """A `metric`'s value with its 95% interval, and its mean over the permuted outcomes."""
@@ -46,11 +58,8 @@ class Headline:
 
         It is symmetric on the arcsine scale, so it narrows toward the ends of the metric's range and stays inside.
         """
-        lowest, highest = RANGES[metric]
-        half_range = (highest - lowest) / 2
-        angles = np.arcsin(((np.append(value, null) - lowest) / half_range - 1).clip(-1, 1))
+        angles = to_arcsine(metric, np.append(value, null))
         spread = angles[1:].std(ddof=1) * np.sqrt(1 + 1 / len(null))
         margin = stdtrit(len(null) - 1, 0.975) * spread
-        ends = (angles[0] + np.array([-margin, margin])).clip(-np.pi / 2, np.pi / 2)
-        low, high = lowest + half_range * (np.sin(ends) + 1)
+        low, high = from_arcsine(metric, angles[0] + np.array([-margin, margin]))
         return cls(metric, float(value), float(min(low, value)), float(max(high, value)), float(null.mean()))

@@ -1,5 +1,6 @@
 """A few folds, for work that is repeated many times. None trains on a person or cluster of its test conversations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +42,14 @@ def folds_in_id_order(graph: ConversationGraph, count: int) -> list[Fold]:
         needs = graph.present if graph.with_counterparts else graph.deciders_and_clusters()
         folds = _Patches(graph, needs, np.zeros(needs.shape[1]), fewest_training=0).folds(count)
     return folds
+
+
+def fold_of_each_row(folds: Sequence[Fold], n_rows: int) -> Array:
+    """The number of the fold that tests each row, and 0 for a row that none tests."""
+    numbers = np.zeros(n_rows, int)
+    for number, fold in enumerate(folds):
+        numbers[fold.test] = number
+    return numbers
 
 
 def _dealt(sizes: Array, count: int, random: np.random.Generator) -> Array:

@@ -10,6 +10,7 @@ from convolens.core.evaluation.concordance import Strata, stratified_auc
 from convolens.core.evaluation.metrics import roc_auc
 from convolens.core.evaluation.surrogates import Dependence
 from convolens.core.evaluation.topics.splits import TopicSplitter
+from convolens.core.study.folds import fold_of_each_row
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,7 @@ class TopicDesign:
         Folds that were dealt by topic are alike, so their conversations are compared with each other. Fixed folds may
         differ in their topics, so there only the conversations of one fold are.
         """
-        stratum = np.zeros(len(labels), int)
-        for number, fold in enumerate(self.splitter.fixed_folds or []):
-            stratum[fold.outer.test] = number
+        stratum = fold_of_each_row([fold.outer for fold in self.splitter.fixed_folds or []], len(labels))
         topics = np.arange(probability.shape[1])
         if len(topics) == 2:
             topics = topics[1:]

@@ -12,12 +12,11 @@ from convolens.core.evaluation.spec import ModelSpec
 from convolens.core.evaluation.topics import head, static
 from convolens.core.evaluation.topics.design import TopicDesign
 from convolens.core.evaluation.topics.models import COVARIATES_MODEL, DURATION_MODEL, MAIN_MODEL, RIVALS
-from convolens.core.evaluation.topics.rivals import ControlComparison, compare_with_control
+from convolens.core.evaluation.topics.rivals import METRIC, ControlComparison, compare_with_control
 from convolens.core.execution import Executor
 from convolens.core.study.settings import Statistics
 
 FAMILY = "the topic image model"
-METRIC = "roc_auc"
 TESTED = [MAIN_MODEL, DURATION_MODEL, COVARIATES_MODEL, *RIVALS.values()]
 TESTED_AS_PUBLISHED = [MAIN_MODEL, DURATION_MODEL, COVARIATES_MODEL]
 

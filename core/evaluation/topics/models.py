@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from convolens.core.evaluation.spec import ALL_FEATURES, DURATION_CONTROL, ModelSpec, Role
+from convolens.core.evaluation.spec import ALL_FEATURES, COVARIATES_CONTROL, DURATION_CONTROL, ModelSpec, Role
 from convolens.core.features.gadf.views import POSITIONS, Content, View
 from convolens.core.study.settings import Settings, Topics
 
@@ -11,7 +11,7 @@ LENGTH_TOLERANCE = 0.5  # A conversation may fall short of a length by this many
 
 MAIN_MODEL = ModelSpec(OUTCOME, None, ALL_FEATURES, "gadf_cnn")
 DURATION_MODEL = replace(MAIN_MODEL, learner="logistic").in_role(Role.CONTROL, control=DURATION_CONTROL)
-COVARIATES_MODEL = DURATION_MODEL.in_role(Role.CONTROL, control="covariates")
+COVARIATES_MODEL = DURATION_MODEL.in_role(Role.CONTROL, control=COVARIATES_CONTROL)
 LEVELS_MODEL = DURATION_MODEL.in_role(Role.CONTROL, control="levels")
 
 # The controls that the main model has to beat. Shuffling leaves the zeros of speech in place, so that control has both

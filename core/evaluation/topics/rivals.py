@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from convolens.core.arrays import Array
+from convolens.core.evaluation.headline import from_arcsine, to_arcsine
 from convolens.core.evaluation.verdict import ALPHA, PermutationTest
 
+METRIC = "roc_auc"
 SMALLEST_SPREAD = 1e-9
 
 
@@ -34,15 +35,15 @@ class ControlComparison:
 def compare_with_control(control: str, main_test: PermutationTest, control_test: PermutationTest) -> ControlComparison:
     """Both tests must have numbered their permutations alike. Those that both of them ran are used."""
     shared = min(len(main_test.null), len(control_test.null))
-    null_leads = _angle(main_test.null[:shared]) - _angle(control_test.null[:shared])
+    null_leads = to_arcsine(METRIC, main_test.null[:shared]) - to_arcsine(METRIC, control_test.null[:shared])
     spread = max(null_leads.std(ddof=1), SMALLEST_SPREAD)
-    main_angle, control_angle = _angle(np.array([main_test.observed, control_test.observed]))
+    main_angle, control_angle = to_arcsine(METRIC, np.array([main_test.observed, control_test.observed]))
     lead = main_angle - control_angle
 
     margin = stdtrit(shared - 1, 0.975) * spread
     half_leads = (lead + np.array([-margin, margin])) / 2
     middle = (main_angle + control_angle) / 2
-    low, high = _auc(middle + half_leads) - _auc(middle - half_leads)
+    low, high = from_arcsine(METRIC, middle + half_leads) - from_arcsine(METRIC, middle - half_leads)
     return ControlComparison(
         control=control,
         difference=float(main_test.observed - control_test.observed),
@@ -50,11 +51,3 @@ def compare_with_control(control: str, main_test: PermutationTest, control_test:
         high=float(high),
         p_value=float(stdtr(shared - 1, -lead / spread)),
     )
-
-
-def _angle(auc: Array) -> Array:
-    return np.arcsin((2 * auc - 1).clip(-1, 1))
-
-
-def _auc(angle: Array) -> Array:
-    return (np.sin(angle.clip(-np.pi / 2, np.pi / 2)) + 1) / 2
