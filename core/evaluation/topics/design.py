@@ -1,6 +1,5 @@
 """What a topic model is fitted to and scored by, apart from its inputs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,7 +68,6 @@ class TopicDesign:
         ]
         return float(np.mean(aucs))
 
-    def permuted_aucs(self, held_out_probability: Callable[[Array], Array], numbers: range) -> Array:
-        """The AUC for each numbered permutation, given the whole procedure from labels to probabilities."""
-        versions = self.dependence.versions(self.labels, self.seed, numbers)
-        return np.array([self.auc(labels, held_out_probability(labels)) for labels in versions])
+    def versions(self, numbers: range) -> list[Array]:
+        """Number 0 is the real labels, and every other number a permutation."""
+        return self.dependence.versions(self.labels, self.seed, numbers)

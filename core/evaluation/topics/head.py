@@ -1,8 +1,8 @@
 """The feed-forward head on the frozen network's embeddings.
 
 Inside each fold, one small head is trained per validation set and setting, each stopped early on its own validation
-loss. The setting with the lowest mean loss wins, and its heads' probabilities are averaged. All heads of all folds
-train at once, as one batch.
+loss. The setting with the lowest mean loss wins, and its heads' probabilities are averaged. The heads of all folds, and
+of several permutations, train as one batch.
 """
 
 from collections.abc import Sequence
@@ -14,17 +14,13 @@ import numpy as np
 from convolens.core.arrays import Array, divide
 from convolens.core.evaluation.topics.covariates import expected_from_covariates, removal_matrix
 from convolens.core.evaluation.topics.design import TopicDesign
-from convolens.core.evaluation.topics.splits import NestedFold, TopicSplitter
-from convolens.core.features.gadf.network import Tensor
+from convolens.core.evaluation.topics.head_training import COMPONENTS, TrainedNetworks, TrainingSets, train_networks
+from convolens.core.evaluation.topics.splits import TopicSplitter
 from convolens.core.study.graph import Fold
 
-COMPONENTS = 32
-HIDDEN_UNITS = 16
 WEIGHT_DECAYS = (0.003, 0.1)
-EPOCHS = 80
-PATIENCE = 10
-LEARNING_RATE = 0.03
 BANDS_AVERAGED = 0  # The first of the poolings of `gram_matrices`.
+ROWS_PER_BATCH = 400  # Conversations times permutations. A larger batch takes more memory, and is no quicker.
 
 
 @dataclass(frozen=True)
@@ -47,19 +43,35 @@ class HeadResult:
 
 
 @dataclass(frozen=True)
-class _Head:
-    fold: int
-    pooling: int
-    weight_decay: float
-    split: Fold
-
-
-@dataclass(frozen=True)
 class _Components:
     """Every row's principal components of the training rows, and the weights on those rows that define them."""
 
     scores: Array
     row_weights: Array
+
+
+@dataclass(frozen=True)
+class _Search:
+    """The heads of one `outer` fold: one for each pooling, weight decay and `inner` split, in that order."""
+
+    labels: Array
+    outer: Fold
+    inner: list[Fold]
+    by_pooling: list[_Components]
+
+    @property
+    def settings(self) -> list[tuple[int, float]]:
+        return list(product(range(len(self.by_pooling)), WEIGHT_DECAYS))
+
+
+@dataclass(frozen=True)
+class _FittedFold:
+    """The `heads` of the setting that won in one `outer` fold."""
+
+    outer: Fold
+    pooling: int
+    components: _Components
+    heads: TrainedNetworks
 
 
 def gram_matrices(embeddings: Array) -> list[Array]:
@@ -79,46 +91,21 @@ def cross_validate(
 
     `covariates` is conversation x column. What they predict of the embeddings is removed in each fold.
     """
-    rows = len(labels)
-    classes = labels.max() + 1
-    result = HeadResult(
-        probability=np.full((rows, classes), 1 / classes),
-        pooling=np.zeros(rows, int),
-        influence=np.zeros((rows, rows), np.float32),
-    )
-    folds = splitter.nested(labels)
-    heads = _list_heads(folds, len(grams), labels)
-    if not heads:
-        return result
-
-    trained_folds = sorted({head.fold for head in heads})
-    components = {
-        (fold, pooling): _principal_components(gram, folds[fold].outer.train, covariates)
-        for fold in trained_folds
-        for pooling, gram in enumerate(grams)
-    }
-    inputs = np.array([components[head.fold, head.pooling].scores for head in heads])
-    losses, parameters = _train(heads, inputs, labels, seed)
-
-    for fold in trained_folds:
-        winners = _best_setting(heads, losses, fold)
-        pooling = heads[winners[0]].pooling
-        outer = folds[fold].outer
-        chosen = components[fold, pooling]
-        probability, gradient = _predict(chosen.scores[outer.test], [layer[winners] for layer in parameters])
-        result.probability[outer.test] = probability
-        result.pooling[outer.test] = pooling
-        result.influence[np.ix_(outer.test, outer.train)] = gradient @ chosen.row_weights.T
-    return result
+    [folds] = _fit([_searches(grams, labels, splitter, covariates)], seed)
+    return _held_out(folds, labels)
 
 
 def permuted_head_aucs(grams: Sequence[Array], design: TopicDesign, numbers: range) -> Array:
     """The AUC of the whole procedure, folds and tuning included, for each numbered permutation."""
-
-    def held_out_probability(labels: Array) -> Array:
-        return cross_validate(grams, labels, design.splitter, design.seed, design.covariates).probability
-
-    return design.permuted_aucs(held_out_probability, numbers)
+    versions = design.versions(numbers)
+    per_batch = max(ROWS_PER_BATCH // len(design.labels), 1)
+    aucs = []
+    for first in range(0, len(versions), per_batch):
+        batch = versions[first : first + per_batch]
+        searches = [_searches(grams, labels, design.splitter, design.covariates) for labels in batch]
+        for labels, folds in zip(batch, _fit(searches, design.seed), strict=True):
+            aucs.append(design.auc(labels, _held_out(folds, labels).probability))
+    return np.array(aucs)
 
 
 def prediction_gradient(
@@ -137,26 +124,67 @@ def prediction_gradient(
     return gradient, expected
 
 
-def _list_heads(folds: list[NestedFold], poolings: int, labels: Array) -> list[_Head]:
-    heads = []
-    for number, fold in enumerate(folds):
-        splits = [split for split in fold.inner if len(np.unique(labels[split.train])) > 1]
-        for pooling, weight_decay, split in product(range(poolings), WEIGHT_DECAYS, splits):
-            heads.append(_Head(number, pooling, weight_decay, split))
-    return heads
+def _searches(
+    grams: Sequence[Array], labels: Array, splitter: TopicSplitter, covariates: Array | None
+) -> list[_Search]:
+    """For each fold that has something to learn."""
+    searches = []
+    for fold in splitter.nested(labels):
+        if inner := [split for split in fold.inner if len(set(labels[split.train])) > 1]:
+            by_pooling = [_principal_components(gram, fold.outer.train, covariates) for gram in grams]
+            searches.append(_Search(labels, fold.outer, inner, by_pooling))
+    return searches
 
 
-def _best_setting(heads: list[_Head], losses: Array, fold: int) -> list[int]:
-    """The indices of the heads of that setting which has the lowest mean validation loss in this fold."""
-    by_setting: dict[tuple[int, float], list[int]] = {}
-    for index, head in enumerate(heads):
-        if head.fold == fold:
-            by_setting.setdefault((head.pooling, head.weight_decay), []).append(index)
-    return min(by_setting.values(), key=lambda indices: losses[indices].mean())
+def _fit(by_version: list[list[_Search]], seed: int) -> list[list[_FittedFold]]:
+    """The winner of each search, for each version of the labels."""
+    sets = [_training_sets(search) for searches in by_version for search in searches]
+    trained = iter(train_networks(sets, seed))
+    return [[_winner(search, next(trained)) for search in searches] for searches in by_version]
+
+
+def _training_sets(search: _Search) -> TrainingSets:
+    poolings, weight_decays = zip(*search.settings, strict=True)
+    splits = len(search.inner)
+    training_weights = _balanced_weights(search.labels, [split.train for split in search.inner])
+    validation_weights = _balanced_weights(search.labels, [split.test for split in search.inner])
+    inputs = np.array([search.by_pooling[pooling].scores for pooling in poolings], np.float32)
+    return TrainingSets(
+        inputs=inputs.repeat(splits, axis=0),
+        labels=np.tile(search.labels, (len(poolings) * splits, 1)),
+        training_weights=np.tile(training_weights, (len(poolings), 1)),
+        validation_weights=np.tile(validation_weights, (len(poolings), 1)),
+        weight_decay=np.repeat(weight_decays, splits),
+    )
+
+
+def _winner(search: _Search, heads: TrainedNetworks) -> _FittedFold:
+    """The setting with the lowest mean validation loss."""
+    splits = len(search.inner)
+    best = int(heads.validation_loss.reshape(-1, splits).mean(axis=1).argmin())
+    pooling, _ = search.settings[best]
+    return _FittedFold(search.outer, pooling, search.by_pooling[pooling], heads.part(best * splits, splits))
+
+
+def _held_out(folds: list[_FittedFold], labels: Array) -> HeadResult:
+    rows = len(labels)
+    classes = labels.max() + 1
+    result = HeadResult(
+        probability=np.full((rows, classes), 1 / classes),
+        pooling=np.zeros(rows, int),
+        influence=np.zeros((rows, rows), np.float32),
+    )
+    for fold in folds:
+        train, test = fold.outer.train, fold.outer.test
+        probability, gradient = fold.heads.predict(fold.components.scores[test])
+        result.probability[test] = probability
+        result.pooling[test] = fold.pooling
+        result.influence[np.ix_(test, train)] = gradient @ fold.components.row_weights.T
+    return result
 
 
 def _principal_components(gram: Array, train: Array, covariates: Array | None) -> _Components:
-    """Kernel PCA, padded with zeros to `COMPONENTS`, and scaled so that the variances sum to 4.
+    """Kernel PCA, scaled so that the variances sum to 4, and padded with zeros to the same width in every fold.
 
     Without what the covariates predict, the axes are orthogonal to them, so the weights also apply to the embeddings
     as they were.
@@ -169,7 +197,7 @@ def _principal_components(gram: Array, train: Array, covariates: Array | None) -
     centred -= centred.mean(axis=1, keepdims=True)
     variances, axes = np.linalg.eigh(centred[train])
     kept = np.flatnonzero(variances > negligible)[::-1][:COMPONENTS]
-    row_weights = np.zeros((len(train), COMPONENTS))
+    row_weights = np.zeros((len(train), min(COMPONENTS, len(gram))))
     if len(kept):
         # An axis has no sign of its own. Making its largest entry positive gives every computer the same one.
         signs = np.sign(axes[np.abs(axes[:, kept]).argmax(axis=0), kept])
@@ -178,79 +206,9 @@ def _principal_components(gram: Array, train: Array, covariates: Array | None) -
     return _Components(centred @ row_weights, row_weights)
 
 
-def _balanced_weights(labels: Array, rows: Array) -> Array:
-    """Weights under which every class among `rows` weighs the same, and no other row counts."""
-    class_sizes = np.bincount(labels[rows], minlength=1)
-    weights = np.zeros(len(labels))
-    weights[rows] = 1 / class_sizes[labels[rows]]
-    return divide(weights, weights.sum(), 0)
-
-
-def _as_tensor(values: Array | list[Array] | list[float]) -> Tensor:
-    import torch
-
-    return torch.tensor(np.array(values), dtype=torch.float32)
-
-
-def _logits(inputs: Tensor, parameters: Sequence[Tensor]) -> Tensor:
-    hidden_weights, hidden_bias, output_weights = parameters
-    return (inputs @ hidden_weights + hidden_bias).tanh() @ output_weights
-
-
-def _initial_parameters(heads: int, classes: int, seed: int) -> list[Tensor]:
-    """Every head starts alike."""
-    import torch
-
-    hidden_weights = torch.randn(COMPONENTS, HIDDEN_UNITS, generator=torch.Generator().manual_seed(seed)) * 0.05
-    layers = (hidden_weights, torch.zeros(1, HIDDEN_UNITS), torch.zeros(HIDDEN_UNITS, classes))
-    return [layer.repeat(heads, 1, 1).requires_grad_() for layer in layers]
-
-
-def _train(heads: list[_Head], scores: Array, labels: Array, seed: int) -> tuple[Array, list[Tensor]]:
-    """Each head's lowest validation loss, and its parameters then. The first axis of every array is the head."""
-    import torch
-
-    torch.set_num_threads(1)
-    inputs = _as_tensor(scores)
-    training_weights = _as_tensor([_balanced_weights(labels, head.split.train) for head in heads])
-    validation_weights = _as_tensor([_balanced_weights(labels, head.split.test) for head in heads])
-    weight_decay = _as_tensor([head.weight_decay for head in heads])
-    targets = torch.nn.functional.one_hot(torch.tensor(np.tile(labels, (len(heads), 1)))).transpose(1, 2)
-
-    parameters = _initial_parameters(len(heads), targets.shape[1], seed)
-    optimiser = torch.optim.Adam(parameters, LEARNING_RATE)
-    best_parameters = [layer.detach().clone() for layer in parameters]
-    lowest_loss = torch.full((len(heads),), torch.inf)
-    epochs_waited = torch.zeros(len(heads))
-    for _ in range(EPOCHS):
-        row_loss = -(_logits(inputs, parameters).transpose(1, 2).log_softmax(dim=1) * targets).sum(dim=1)
-        with torch.no_grad():
-            validation_loss = (row_loss * validation_weights).sum(dim=1)
-            improved = (validation_loss < lowest_loss - 1e-4) & (epochs_waited < PATIENCE)
-            lowest_loss = torch.where(improved, validation_loss, lowest_loss)
-            epochs_waited = torch.where(improved, 0, epochs_waited + 1)
-            best_parameters = [
-                torch.where(improved[:, None, None], current, best)
-                for current, best in zip(parameters, best_parameters, strict=True)
-            ]
-        if (epochs_waited >= PATIENCE).all():
-            break
-        optimiser.zero_grad()
-        squared_norm = sum(layer.square().sum(dim=(1, 2)) for layer in parameters)
-        objective = (row_loss * training_weights).sum() + (weight_decay * squared_norm).sum() / 2
-        objective.backward()
-        optimiser.step()
-    return lowest_loss.numpy(), best_parameters
-
-
-def _predict(scores: Array, parameters: Sequence[Tensor]) -> tuple[Array, Array]:
-    """The heads' mean probabilities, and the gradient of how far the predicted topic's logit exceeds the mean one."""
-    import torch
-
-    inputs = _as_tensor(scores).requires_grad_()
-    logits = _logits(inputs, parameters)
-    probability = logits.double().softmax(dim=2).mean(dim=0).detach()
-    predicted = probability.argmax(dim=1, keepdim=True)
-    margin = logits.mean(dim=0).gather(1, predicted).sum() - logits.mean(dim=(0, 2)).sum()
-    [gradient] = torch.autograd.grad(margin, inputs)
-    return probability.numpy(), gradient.numpy()
+def _balanced_weights(labels: Array, row_sets: list[Array]) -> Array:
+    """Set x row: weights under which every class in a set weighs the same, and no row outside it counts."""
+    weights = np.zeros((len(row_sets), len(labels)))
+    for set_weights, rows in zip(weights, row_sets, strict=True):
+        set_weights[rows] = 1 / np.bincount(labels[rows])[labels[rows]]
+    return divide(weights, weights.sum(axis=1, keepdims=True), 0)

@@ -9,7 +9,6 @@ from convolens.core.evaluation.topics.covariates import without_covariates
 from convolens.core.evaluation.topics.design import TopicDesign
 from convolens.core.evaluation.topics.splits import TopicSplitter
 from convolens.core.learners.forest import ForestLearner
-from convolens.core.learners.logistic import LogisticLearner
 from convolens.core.learners.numerics import standardize
 
 
@@ -35,9 +34,9 @@ def classify(
         remaining = values if covariates is None else without_covariates(values, covariates, train)
         train_values = remaining[train]
         test_values = remaining[test]
-        if scaled and learner == "forest":  # The logistic learner standardises by itself.
+        if scaled:
             train_values, test_values = standardize(train_values, test_values)
-        classifier = _classifier(learner, scaled, values.shape[1], seed).fit(train_values, labels[train])
+        classifier = _classifier(learner, values.shape[1], seed).fit(train_values, labels[train])
         probability[test] = 0
         probability[np.ix_(test, classifier.classes_)] = classifier.predict_proba(test_values)
     return probability
@@ -45,19 +44,17 @@ def classify(
 
 def permuted_static_aucs(values: Array, design: TopicDesign, numbers: range) -> Array:
     """The AUC of the logistic regression for each numbered permutation."""
+    aucs = []
+    for labels in design.versions(numbers):
+        probability = classify(values, labels, design.splitter, "logistic", True, design.seed, design.covariates)
+        aucs.append(design.auc(labels, probability))
+    return np.array(aucs)
 
-    def held_out_probability(labels: Array) -> Array:
-        return classify(values, labels, design.splitter, "logistic", True, design.seed, design.covariates)
 
-    return design.permuted_aucs(held_out_probability, numbers)
+def _classifier(learner: str, n_features: int, seed: int) -> Any:
+    """Whatever has been registered under the built-in learners' names does not apply here."""
+    from sklearn.linear_model import LogisticRegression
 
-
-def _classifier(learner: str, scaled: bool, n_features: int, seed: int) -> Any:
-    """The built-in learners' own estimators, whatever has been registered under their names."""
-    if learner == "logistic" and not scaled:
-        # The paper's regression on raw descriptors. The logistic learner always standardises, and stops sooner.
-        from sklearn.linear_model import LogisticRegression
-
+    if learner == "logistic":
         return LogisticRegression(class_weight="balanced", max_iter=10_000)
-    built_in = LogisticLearner() if learner == "logistic" else ForestLearner()
-    return built_in.classifier({"class_weight": "balanced"}, np.arange(n_features), seed)
+    return ForestLearner().classifier({"class_weight": "balanced"}, np.arange(n_features), seed)
