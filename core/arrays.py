@@ -11,11 +11,15 @@ FENCE = 5  # Interquartile ranges.
 ROUNDING = 1e-12  # Scores that differ by less are a tie.
 
 
-def outlier_fences(values: Array) -> tuple[float, float]:
-    """Far beyond the quartiles of the distinct values. A value outside would have a regression to itself."""
-    distinct = np.unique(values)
-    lower, upper = np.interp([0.25, 0.75], np.linspace(0, 1, len(distinct)), distinct)
-    return lower - FENCE * (upper - lower), upper + FENCE * (upper - lower)
+def outlier_fences(values: Array, reach: float = FENCE) -> tuple[Array, Array]:
+    """So many interquartile ranges beyond the quartiles of each column's distinct values, ignoring NaN.
+
+    By default, a value outside would have a regression to itself.
+    """
+    distinct = np.sort(values, axis=0).astype(float)
+    distinct[1:][distinct[1:] == distinct[:-1]] = np.nan
+    lower, upper = quantiles(distinct, [0.25, 0.75])
+    return lower - reach * (upper - lower), upper + reach * (upper - lower)
 
 
 def divide(numerator: Array | float, denominator: Array | float, default: float = np.nan) -> Array:

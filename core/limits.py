@@ -16,6 +16,7 @@ MEDIA_BYTES = 512 * 2**30
 INNER_ROWS = 4 * 10**9  # Outer folds x inner folds x rows.
 GRID = 20_000
 OUTCOMES = 50
+HYPOTHESES = 200
 CLASSES = 20  # Of a declared outcome.
 COVARIATES = 50
 CATEGORIES = 200  # Of a covariate.

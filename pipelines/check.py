@@ -42,7 +42,7 @@ def _check_with(request: Request, workers: Workers) -> CheckResult:
                 result.plan, result.estimate = draft.plan, draft.estimate
                 result.notes = [*synchrony.expected_notes(inputs.data), *draft.work.note_lines()]
                 result.left_out += draft.work.left_out
-                result.fits_models = bool(draft.work.chosen or draft.work.topics)
+                result.fits_models = bool(draft.work.chosen or draft.work.topics or draft.work.effects.subjects)
                 if inputs.other:
                     transfer = TransferStep.drafted(draft.work, inputs.data.study, inputs.other)
                     result.plan += transfer.describe(workers.cores)

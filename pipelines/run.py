@@ -14,6 +14,7 @@ from convolens.core.features.frames import long_form
 from convolens.core.figures.verdict_wording import result_lines
 from convolens.core.results.queries import ResultsFile
 from convolens.core.results.rows.decisions import learner_rows, model_tables
+from convolens.core.results.rows.effects import effect_tables
 from convolens.core.results.rows.exclusions import exclusion_rows
 from convolens.core.results.rows.features import glossary_rows, synchrony_rows
 from convolens.core.results.rows.study import study_tables
@@ -30,6 +31,7 @@ from convolens.pipelines.runtime.request import Request
 from convolens.pipelines.runtime.run_state import only_run
 from convolens.pipelines.runtime.workers import Workers
 from convolens.pipelines.steps.analyses import Analyses
+from convolens.pipelines.steps.effects import find_effects
 from convolens.pipelines.steps.extract import extract
 from convolens.pipelines.steps.inputs import Inputs, prepare_inputs
 from convolens.pipelines.steps.model import fit_models
@@ -91,6 +93,8 @@ def _compute(request: Request, workers: Workers) -> Run:
         workers.say(line)
     _add_what_was_left_out(rows, inputs, plan)
 
+    for findings in find_effects(request, plan, data, workers):
+        rows.add(effect_tables(findings, data.study.rows, data.study.settings))
     if plan.topics:  # Before the decisions, which can take hours, since its network may have to be downloaded.
         add_topic_results(rows, run_topics(data, plan.topics, workers))
     if request.includes("topics"):

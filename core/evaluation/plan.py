@@ -132,6 +132,8 @@ class _Planner:
                 continue
             if len(used) == len(usable):
                 complete = data
+            if name == ALL_FEATURES:
+                self.plan.data[outcome.name, group] = data
             self.plan.models.extend(self._models(group, name, data))
 
     def _data(self, outcome: Outcome, group: str, used: pd.DataFrame, feature_set: str) -> ModelData | None:

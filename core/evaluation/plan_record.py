@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from convolens.core.evaluation.models import PlannedModel
+from convolens.core.evaluation.models import ModelData, PlannedModel
 from convolens.core.study.exclusions import Exclusion
 from convolens.core.study.notes import Note
 from convolens.core.study.outcomes import DECISION, Outcome
@@ -12,12 +12,17 @@ from convolens.core.study.outcomes import DECISION, Outcome
 
 @dataclass(frozen=True)
 class Plan:
+    """`data` has the rows of each outcome and group that is modelled, with all the features."""
+
     models: list[PlannedModel] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
     left_out: list[Exclusion] = field(default_factory=list)
+    data: dict[tuple[str, str], ModelData] = field(default_factory=dict)
 
     def __add__(self, other: "Plan") -> "Plan":
-        return Plan(self.models + other.models, self.notes + other.notes, self.left_out + other.left_out)
+        return Plan(
+            self.models + other.models, self.notes + other.notes, self.left_out + other.left_out, self.data | other.data
+        )
 
     def note(self, outcome: Outcome, group: str | None, message: str) -> None:
         note = Note(step_of(outcome), message, outcome.name, group)

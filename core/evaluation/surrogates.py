@@ -174,18 +174,25 @@ def dependence_of(graph: ConversationGraph, by_person: bool = True, covariates: 
     covariates
         The values of a `CovariateBasis`.
     """
-    relations: list[Relation] = [
-        list(graph.people),  # Rows that share anyone who took part.
-        [(people,) for people in graph.people],  # Rows of the very same people.
-        [(component,) for component in graph.component],
-        [(cluster,) if cluster >= 0 else () for cluster in graph.cluster],
-    ]
+    relations = relations_of(graph, by_person)
+    # The order in which the annealing takes them.
+    names = ("anyone present", "pair", "linked set", "cluster", "person", "partner", "person in pair", "conversation")
+    ordered = [relations[name] for name in names if name in relations]
+    return Dependence.from_relations(ordered, np.empty((len(graph), 0)) if covariates is None else covariates)
+
+
+def relations_of(graph: ConversationGraph, by_person: bool = True) -> dict[str, Relation]:
+    """What rows can share, by name. `by_person` is False where a label belongs to the whole conversation."""
+    relations: dict[str, Relation] = {}
+    rows = list(zip(graph.person, graph.people, strict=True))
     if by_person:
-        rows = list(zip(graph.person, graph.people, strict=True))
-        relations += [
-            [(person,) for person, _ in rows],  # One decider.
-            [tuple(other for other in people if other != person) for person, people in rows],  # One partner.
-            [(row,) for row in rows],  # One decider with the same partners.
-            [(conversation,) for conversation in graph.conversation],
-        ]
-    return Dependence.from_relations(relations, np.empty((len(graph), 0)) if covariates is None else covariates)
+        relations["person"] = [(person,) for person, _ in rows]
+        relations["partner"] = [tuple(other for other in people if other != person) for person, people in rows]
+        relations["conversation"] = [(conversation,) for conversation in graph.conversation]
+    relations["pair"] = [(people,) for people in graph.people]  # Rows of the very same people.
+    relations["cluster"] = [(cluster,) if cluster >= 0 else () for cluster in graph.cluster]
+    relations["anyone present"] = list(graph.people)  # In either role: those who like are often liked.
+    if by_person:
+        relations["person in pair"] = [(row,) for row in rows]
+    relations["linked set"] = [(component,) for component in graph.component]
+    return relations

@@ -52,6 +52,34 @@ CREATE TABLE group_differences (
     outcome VARCHAR, class VARCHAR
 );
 
+CREATE TABLE effects (
+    run_id INTEGER NOT NULL, outcome VARCHAR, decision_group VARCHAR, modality VARCHAR, side VARCHAR, name VARCHAR,
+    level VARCHAR, effect DOUBLE, low DOUBLE, high DOUBLE, p_value DOUBLE, p_adjusted DOUBLE, q_value DOUBLE,
+    hypothesis BOOLEAN, finding BOOLEAN, timing_p DOUBLE, n INTEGER, finding_set INTEGER, echo BOOLEAN,
+    stretch_first INTEGER, stretch_last INTEGER, stretch_effect DOUBLE, stretch_low DOUBLE, stretch_high DOUBLE,
+    rest_effect DOUBLE
+);
+CREATE TABLE effect_courses (
+    run_id INTEGER NOT NULL, outcome VARCHAR, decision_group VARCHAR, modality VARCHAR, side VARCHAR, name VARCHAR,
+    level VARCHAR, interval_index INTEGER, effect DOUBLE, low DOUBLE, high DOUBLE, n INTEGER
+);
+CREATE TABLE effect_classes (
+    run_id INTEGER NOT NULL, outcome VARCHAR, decision_group VARCHAR, modality VARCHAR, side VARCHAR, name VARCHAR,
+    class VARCHAR, mean DOUBLE, low DOUBLE, high DOUBLE
+);
+CREATE TABLE effect_correlations (
+    run_id INTEGER NOT NULL, outcome VARCHAR, decision_group VARCHAR, finding_set INTEGER, modality VARCHAR,
+    side VARCHAR, name VARCHAR, other_modality VARCHAR, other_side VARCHAR, other_name VARCHAR, r DOUBLE
+);
+CREATE TABLE effect_summaries (
+    run_id INTEGER NOT NULL, outcome VARCHAR, decision_group VARCHAR, kind VARCHAR, level VARCHAR, n_rows INTEGER,
+    n INTEGER, behaviours INTEGER, covariates VARCHAR[], confounds VARCHAR[], random_effects VARCHAR[],
+    variance_shares DOUBLE[], split_by VARCHAR, permutations INTEGER, detectable DOUBLE, ruled_out DOUBLE
+);
+CREATE TABLE effect_rows (
+    run_id INTEGER NOT NULL, outcome VARCHAR, decision_group VARCHAR, conversation VARCHAR, participant VARCHAR
+);
+
 -- Features are stored once under a hash of their content, as one list per feature, in the order of `feature_rows`.
 CREATE TABLE feature_columns (
     feature_table VARCHAR NOT NULL, position INTEGER, interval_index INTEGER, modality VARCHAR, side VARCHAR,

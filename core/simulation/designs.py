@@ -5,7 +5,7 @@ the site. Nothing ties the two together but a planted effect or a confound.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -103,6 +103,10 @@ class Scenario:
     effect
         How far the first behaviour moves the hidden outcome, in standard deviations of each. With a sex confound, that
         is within each sex.
+    effect_in
+        The intervals whose mean moves the outcome. By default all do, equally.
+    messy
+        Whether the behaviours are skewed, often zero, at a ceiling, with outliers and with gaps.
     """
 
     design: str
@@ -111,6 +115,9 @@ class Scenario:
     effect: float = 0.0
     behaviours: int = 12
     intervals: int = 3
+    # These are not part of the seed, so they change only what they name.
+    effect_in: tuple[int, ...] | None = field(default=None, repr=False)
+    messy: bool = field(default=False, repr=False)
 
     def draw(self, seed: int) -> SimulatedStudy:
         random = np.random.default_rng([seed, *repr(self).encode()])
@@ -120,13 +127,15 @@ class Scenario:
         signals = [("visual", f"behaviour_{number}") for number in range(self.behaviours)]
         levels = draw_levels(rows, signals, self.intervals, random)
         hidden = np.array([_unexplained(levels, random) for _ in range(3)])
-        driver = levels.values[:, :, 0].mean(axis=1)
+        driver = levels.values[:, self.effect_in or range(self.intervals), 0].mean(axis=1)
         hidden[0] += self.effect * driver / driver.std()
         measured = levels.values + random.normal(0, MEASUREMENT_NOISE, levels.values.shape)
         if self.confound:
             measured = _CONFOUNDS[self.confound](rows, hidden[0], measured, random)
 
         rows["result"] = _observed(rows, design, self.scale, hidden, random)
+        if self.messy:
+            measured = _messed_up(measured, random)
         features = _long_table(rows, measured, [name for _, name in signals])
         if design.ids_sorted:
             rows, features = _sorted_by_outcome(rows, features)
@@ -188,6 +197,21 @@ def _by_site(rows: pd.DataFrame, hidden: Array, measured: Array, random: Random)
 
 
 _CONFOUNDS = {"sex": _by_sex, "duration": _by_duration, "site": _by_site}
+
+
+def _messed_up(measured: Array, random: Random) -> Array:
+    """Row x interval x behaviour. Of every six behaviours, the first is left alone and each other one has a fault."""
+    scores = (measured - measured.mean(axis=(0, 1))) / measured.std(axis=(0, 1))
+    by_row = random.random((len(measured), 1, measured.shape[2]))
+    faulty = [
+        measured,
+        np.exp(1.5 * scores),  # Skew.
+        np.maximum(scores - 1.3, 0),  # Mostly zeros.
+        np.minimum(scores, 0.25),  # A ceiling.
+        np.where(by_row < 0.03, 50 + 20 * scores, scores),  # Outliers.
+        np.where((by_row < 0.2) | (random.random(measured.shape) < 0.1), np.nan, scores),  # Gaps.
+    ]
+    return np.choose(np.arange(measured.shape[2]) % len(faulty), faulty)
 
 
 def _observed(rows: pd.DataFrame, design: Design, scale: str, hidden: Array, random: Random) -> pd.Series:

@@ -53,8 +53,8 @@ class CovariateBasis:
         """
         curved = _filled(as_numeric(covariates).apply(_without_outliers))
         lines = curved if straight is None else np.column_stack([curved, _filled(as_numeric(straight))])
-        lines = _independent(lines)
-        with_bends = _independent(np.column_stack([lines, *(_bends(column) for column in curved.T)]))
+        lines = independent_columns(lines)
+        with_bends = independent_columns(np.column_stack([lines, *(_bends(column) for column in curved.T)]))
         has_room = with_bends.shape[1] * ROWS_PER_COLUMN <= len(covariates)
         return cls(with_bends if has_room else lines)
 
@@ -84,7 +84,7 @@ def _bends(column: Array) -> Array:
     return np.maximum(column[:, None] - quantiles, 0)
 
 
-def _independent(columns: Array) -> Array:
+def independent_columns(columns: Array) -> Array:
     """Standardised, without those that are constant or follow from earlier ones."""
     columns = columns[:, np.ptp(columns, axis=0) > SMALLEST_RANGE]
     standardised = (columns - columns.mean(axis=0)) / columns.std(axis=0)

@@ -187,12 +187,27 @@ class Statistics(Section):
     """The tests and confidence intervals of the main models."""
 
     permutations: int = Field(199, ge=19, le=99_999)
+    effect_permutations: int = Field(4999, ge=199, le=99_999)
     stability_permutations: int = Field(3, ge=0, le=100)
     bootstraps: int = Field(10_000, ge=100, le=100_000)
     resample: Annotated[Literal["independent_units", "participants"], AnyCase] = "independent_units"
     raw_auc: bool = False
     as_published: bool = False
     refuse_leaks: bool = True
+
+
+class Hypothesis(Section):
+    """A behaviour that was expected to go with an outcome. What is left out must follow from the rest."""
+
+    outcome: str = Field(min_length=1)
+    name: str = Field(min_length=1)
+    side: Annotated[str | None, AnyCase] = None
+    modality: str | None = None
+    group: Annotated[str, BeforeValidator(str)] | None = None
+
+    @property
+    def title(self) -> str:
+        return f"The hypothesis about '{self.name}' and '{self.outcome}'"
 
 
 class Analyses(Section):
@@ -233,6 +248,7 @@ class Settings(Section):
     outcomes: Annotated[dict[str, OutcomeSettings], BeforeValidator(outcome_tables)] = Field(
         {}, max_length=limits.OUTCOMES
     )
+    hypotheses: Annotated[list[Hypothesis], BeforeValidator(as_list)] = Field([], max_length=limits.HYPOTHESES)
     covariates: Titles = []
     categorical: Titles = []
     continuous: Titles = []

@@ -86,9 +86,10 @@ class Study:
 
         Parameters
         ----------
-        only : {"features", "decisions", "topics", "verdicts"}, optional
+        only : {"features", "decisions", "topics", "verdicts", "effects"}, optional
             One step, and those that it needs. "decisions" covers every outcome but the topic. "verdicts" gives the
-            per-interval models' tests and headlines, without predictions or explanations.
+            per-interval models' tests and headlines, without predictions or explanations. "effects" gives the tests
+            of single behaviours, and fits no prediction model.
         groups, feature_sets, learners, outcomes : str or list of str, optional
             Only these models. Narrowing never changes a verdict.
         analyses : str or list of str, optional

@@ -29,6 +29,7 @@ class Step(StrEnum):
     decisions = "decisions"
     topics = "topics"
     verdicts = "verdicts"
+    effects = "effects"
 
 
 class Format(StrEnum):

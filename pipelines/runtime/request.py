@@ -17,7 +17,7 @@ from convolens.pipelines.runtime.guard import guarded
 from convolens.pipelines.runtime.progress import Reporter
 from convolens.pipelines.runtime.workers import Workers
 
-STEPS = ("features", "decisions", "topics", "verdicts")
+STEPS = ("features", "decisions", "topics", "verdicts", "effects")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,10 @@ class Request:
         """Whether a model with this value in this field of its spec is asked for."""
         names = self.wanted.get(field)
         return not names or normalize_text(name) in map(normalize_text, names)
+
+    def covers(self, outcome: str, group: str) -> bool:
+        """Whether this outcome is asked for in this group."""
+        return self.wants("outcome", outcome) and self.wants("group", group)
 
     @contextmanager
     def workers(self, cache_parent: Path, reporter: Reporter) -> Iterator[Workers]:

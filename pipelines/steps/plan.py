@@ -9,9 +9,10 @@ from convolens.core.evaluation.plan_record import Plan
 from convolens.core.evaluation.spec import ALL_FEATURES, COVARIATES_CONTROL, Role
 from convolens.core.evaluation.topics.plan import TopicPlan, TopicPlanning, plan_topics
 from convolens.core.features.dataset import FeatureDataset
+from convolens.core.inference.effects.plan import EffectsPlan, plan_effects, require_known_subjects
 from convolens.core.learners.logistic import LogisticLearner, RidgeLearner
 from convolens.core.learners.registry import learners
-from convolens.core.readers.text import normalize_text
+from convolens.core.readers.text import column_key, normalize_text
 from convolens.core.study.exclusions import Exclusion
 from convolens.core.study.notes import Note
 from convolens.core.study.outcomes import TOPIC, Outcome
@@ -40,6 +41,8 @@ class RunPlan:
         Those among the chosen that get the analyses on request.
     explains
         Whether the chosen ones are cross-validated and explained, beside being tested.
+    effects
+        The tests of single behaviours.
     topics
         The image network's analysis.
     left_out
@@ -50,6 +53,7 @@ class RunPlan:
     chosen: list[PlannedModel]
     examined: list[PlannedModel]
     explains: bool
+    effects: EffectsPlan
     topics: TopicPlan | None
     notes: list[Note]
     left_out: list[Exclusion]
@@ -69,24 +73,45 @@ class RunPlan:
             data.require_action_units()
             data.episode_threshold()  # An unknown scale is refused before any slow work.
         chosen = narrow(plan, request) if plan.models else []
+        if request.only == "effects":
+            chosen = []
         explains = request.only != "verdicts" or study.settings.statistics.as_published
         if request.only == "verdicts":
             chosen = [model for model in chosen if model.in_family or model.spec.role == Role.CONTROL]
         # Analyses on request apply to the models with a verdict, unless others are named.
         named = request.wanted.get("feature_set") or request.wanted.get("learner")
         examined = [model for model in chosen if explains and (model.in_family or (named and model.is_main))]
-        notes += [Note("topics", note) for note in topics.notes]
-        return cls(plan, chosen, examined, explains, topics.plan, notes, plan.left_out + topics.left_out)
+        effects = _effects_plan(request, study, dataset, plan)
+        notes += [*effects.notes, *(Note("topics", note) for note in topics.notes)]
+        return cls(plan, chosen, examined, explains, effects, topics.plan, notes, plan.left_out + topics.left_out)
 
     def note_lines(self) -> list[str]:
         return [note.line for note in self.notes]
 
 
+def _effects_plan(request: Request, study: Study, dataset: FeatureDataset, plan: Plan) -> EffectsPlan:
+    """For the outcomes that are asked for, and for all that have a hypothesis, since those are one family."""
+    settings = study.settings
+    require_known_subjects(settings.hypotheses, study.outcomes, study.rows["group"].unique().tolist())
+    if settings.statistics.as_published and request.only == "effects":
+        raise InputError("The 'paper' preset has no tests of single behaviours. Use 'standard' or 'quick' for them.")
+    if settings.statistics.as_published or request.only in ("features", "verdicts"):
+        return EffectsPlan([], [])
+    named = {column_key(hypothesis.outcome) for hypothesis in settings.hypotheses}
+    modelled = modelled_outcomes(request, study)
+    others = [outcome for outcome in study.outcomes if column_key(outcome.name) in named and outcome not in modelled]
+    data = plan.data | plan_outcomes(study, dataset, others).data if others else plan.data
+    needed = {
+        key: rows for key, rows in data.items() if request.wants("outcome", key[0]) or column_key(key[0]) in named
+    }
+    return plan_effects(needed, settings.hypotheses)
+
+
 def modelled_outcomes(request: Request, study: Study) -> list[Outcome]:
     """Those whose per-interval models the step covers. The topics paper has none."""
-    is_verdicts = request.only == "verdicts"
-    with_topic = (is_verdicts or request.includes("topics")) and not study.settings.statistics.as_published
-    with_others = is_verdicts or request.includes("decisions")
+    covers_all = request.only in ("verdicts", "effects")
+    with_topic = (covers_all or request.includes("topics")) and not study.settings.statistics.as_published
+    with_others = covers_all or request.includes("decisions")
     return [outcome for outcome in study.outcomes if (with_topic if outcome.name == TOPIC.name else with_others)]
 
 

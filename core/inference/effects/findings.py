@@ -1,0 +1,130 @@
+"""Which behaviours are findings: the adjustments over an outcome's groups and over the named hypotheses."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from convolens.core.arrays import Array
+from convolens.core.evaluation.verdict import ALPHA, holm
+from convolens.core.execution import Executor
+from convolens.core.inference.effects.analysis import GroupEffects, group_effects
+from convolens.core.inference.effects.counterparts import counterpart_positions
+from convolens.core.inference.effects.plan import EffectsPlan, Subject
+from convolens.core.inference.effects.power import detectable_effect
+from convolens.core.inference.effects.sample import BEHAVIOUR_KEY, Behaviours
+from convolens.core.inference.effects.together import finding_sets
+from convolens.core.study.settings import Settings
+
+STRETCH_COLUMNS = {
+    "first": "stretch_first",
+    "last": "stretch_last",
+    "effect": "stretch_effect",
+    "low": "stretch_low",
+    "high": "stretch_high",
+    "rest_effect": "rest_effect",
+}
+
+
+@dataclass(frozen=True)
+class Findings:
+    """One outcome in one group.
+
+    Attributes
+    ----------
+    overall
+        A row per behaviour, with the columns of the results' table `effects`.
+    correlations
+        Between the findings of each set.
+    detectable
+        The smallest effect that a typical behaviour needed to be found with 80% power.
+    """
+
+    subject: Subject
+    effects: GroupEffects
+    overall: pd.DataFrame
+    correlations: pd.DataFrame
+    detectable: float | None
+
+
+def find(
+    plan: EffectsPlan, signals: Mapping[tuple[str, str], str], settings: Settings, executor: Executor
+) -> list[Findings]:
+    """Test every behaviour for each of the plan's subjects.
+
+    Parameters
+    ----------
+    plan
+    signals
+        For each (modality, name), the signal that it is a statistic of.
+    settings, executor
+    """
+    subjects = plan.subjects
+    behaviours = [Behaviours.from_model_data(subject.data) for subject in subjects]
+    shared = (settings.statistics.effect_permutations, settings.seed)
+    tasks = [
+        (subject.sample, values, counterpart_positions(subject.behaviours), subject.is_named, *shared)
+        for subject, values in zip(subjects, behaviours, strict=True)
+    ]
+    results = executor.map("Testing each behaviour", group_effects, (), tasks) if tasks else []
+    if not results:
+        return []
+    overall = pd.concat(map(_overall_rows, subjects, results), keys=range(len(subjects)))
+    overall = _with_timing(_adjusted(overall), results)
+
+    findings = []
+    for number, (subject, effects) in enumerate(zip(subjects, results, strict=True)):
+        rows = overall.loc[number].drop(columns=["family_p", "p_without_echo", "groups"])
+        sets, correlations = finding_sets(rows, behaviours[number].whole, signals)
+        findings.append(
+            Findings(subject, effects, rows.assign(finding_set=sets), correlations, _detectable(subject, effects))
+        )
+    return findings
+
+
+def _overall_rows(subject: Subject, effects: GroupEffects) -> pd.DataFrame:
+    return subject.behaviours[BEHAVIOUR_KEY].assign(
+        outcome=subject.outcome.name,
+        groups=subject.groups,
+        hypothesis=subject.is_named,
+        family_p=effects.family_p,
+        p_without_echo=effects.p_without_echo,
+        **asdict(effects.levels["overall"]),
+    )
+
+
+def _adjusted(rows: pd.DataFrame) -> pd.DataFrame:
+    """An outcome's behaviours in all of its groups are one family. All the hypotheses are another."""
+    p_values = rows["p_without_echo"]
+    p_adjusted = (rows["family_p"] * rows["groups"]).clip(upper=1)
+    p_adjusted[rows["hypothesis"]] = holm(p_values[rows["hypothesis"]].fillna(1).tolist())
+    p_adjusted = p_adjusted.where(p_values.notna())
+    return rows.assign(
+        p_adjusted=p_adjusted,
+        q_value=p_values.dropna().groupby(rows["outcome"]).transform(stats.false_discovery_control),
+        finding=p_adjusted <= ALPHA,
+        echo=(rows["p_value"] <= ALPHA) & (p_values > rows["p_value"] * 1.001),
+    )
+
+
+def _with_timing(rows: pd.DataFrame, results: Sequence[GroupEffects]) -> pd.DataFrame:
+    """An outcome's findings and hypotheses are a family for their timing. A stretch is named only if that passes."""
+    timings = {
+        (number, timing.behaviour): asdict(timing) for number, each in enumerate(results) for timing in each.timings
+    }
+    columns = ["p_value", *STRETCH_COLUMNS]
+    timing = pd.DataFrame([timings.get(key, {}) for key in rows.index], rows.index, columns, dtype=float)
+    p_values = timing["p_value"].where(rows["finding"] | rows["hypothesis"])
+    timing_p = p_values.dropna().groupby(rows["outcome"]).transform(lambda values: holm(values.tolist()))
+    rows = rows.assign(timing_p=timing_p)
+    return rows.join(timing[list(STRETCH_COLUMNS)].rename(columns=STRETCH_COLUMNS)[rows["timing_p"] <= ALPHA])
+
+
+def _detectable(subject: Subject, effects: GroupEffects) -> float | None:
+    if effects.precision is None:
+        return None
+    smallest_p: Array = effects.by_chance.smallest_p
+    alpha = float(np.quantile(smallest_p, ALPHA * effects.overall_share / subject.groups))
+    return detectable_effect(effects.precision, subject.sample.scale, alpha)

@@ -1,0 +1,126 @@
+"""For which outcomes and groups the behaviours are tested, and which of them were named beforehand."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from convolens.core.arrays import Array
+from convolens.core.errors import InputError, listing, suggestion
+from convolens.core.evaluation.models import ModelData
+from convolens.core.evaluation.verdict import ALPHA
+from convolens.core.inference.effects.analysis import STRETCH_SHARE
+from convolens.core.inference.effects.power import Precision, detectable_effect
+from convolens.core.inference.effects.sample import OutcomeSample, behaviour_keys
+from convolens.core.readers.text import column_key
+from convolens.core.study.notes import Note
+from convolens.core.study.outcomes import Outcome
+from convolens.core.study.settings import Hypothesis
+
+STEP = "effects"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One outcome in one group.
+
+    Attributes
+    ----------
+    behaviours
+        A row of modality, side and name for each.
+    is_named
+        Whether each of them is a hypothesis.
+    groups
+        In how many groups this outcome is tested.
+    """
+
+    group: str
+    data: ModelData
+    sample: OutcomeSample
+    behaviours: pd.DataFrame
+    is_named: Array
+    groups: int
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.data.outcome
+
+    def detectable(self, hypotheses: int = 0) -> float | None:
+        """The smallest effect that is likely to be found, judged before any behaviour is measured.
+
+        It is for one of so many `hypotheses`, or without any for one of all the behaviours, as if those were unrelated.
+        """
+        sample = self.sample
+        unit = sample.recurring.unit if sample.recurring else np.arange(len(sample.labels))
+        precision = Precision.before_measuring(sample.fit(), sample.scale, unit)
+        share = 1 - STRETCH_SHARE if self.data.columns["interval_index"].max() > 0 else 1
+        alpha = ALPHA / hypotheses if hypotheses else ALPHA * share / (self.groups * len(self.behaviours))
+        return detectable_effect(precision, sample.scale, alpha)
+
+
+@dataclass(frozen=True)
+class EffectsPlan:
+    subjects: list[Subject]
+    notes: list[Note]
+
+
+def plan_effects(data: Mapping[tuple[str, str], ModelData], hypotheses: Sequence[Hypothesis]) -> EffectsPlan:
+    """`data` is by outcome and group, with all the features."""
+    samples = {}
+    notes = []
+    for (outcome, group), rows in data.items():
+        sample = OutcomeSample.from_model_data(rows)
+        problem = "the covariates all but decide the outcome" if rows.covariates.decide_outcome else None
+        if problem := problem or sample.why_not_testable():
+            notes.append(Note(STEP, f"Single behaviours are not tested, since {problem}.", outcome, group))
+        else:
+            samples[outcome, group] = sample
+
+    subjects = []
+    for (outcome, group), sample in samples.items():
+        behaviours = behaviour_keys(data[outcome, group].columns)
+        is_named = np.zeros(len(behaviours), bool)
+        for hypothesis in hypotheses:
+            if _same(hypothesis.outcome, outcome) and _same(hypothesis.group or group, group):
+                is_named[_position(hypothesis, behaviours)] = True
+        groups = sum(name == outcome for name, _ in samples)
+        subjects.append(Subject(group, data[outcome, group], sample, behaviours, is_named, groups))
+    return EffectsPlan(subjects, notes)
+
+
+def require_known_subjects(
+    hypotheses: Sequence[Hypothesis], outcomes: Sequence[Outcome], groups: Sequence[str]
+) -> None:
+    """Refuse a hypothesis about an outcome or a group that the study does not have."""
+    for hypothesis in hypotheses:
+        _require_among(hypothesis, "outcome", [outcome.name for outcome in outcomes])
+        [outcome, *_] = (outcome for outcome in outcomes if _same(outcome.name, hypothesis.outcome))
+        if hypothesis.group and outcome.level == "conversation":
+            raise InputError(f"{hypothesis.title}: this outcome belongs to the whole conversation. Take out 'group'.")
+        if hypothesis.group:
+            _require_among(hypothesis, "group", groups)
+
+
+def _position(hypothesis: Hypothesis, behaviours: pd.DataFrame) -> int:
+    """Of the one behaviour that it names."""
+    for field in ("modality", "name", "side"):
+        if wanted := getattr(hypothesis, field):
+            _require_among(hypothesis, field, behaviours[field].unique().tolist())
+            behaviours = behaviours[behaviours[field].map(column_key) == column_key(wanted)]
+    for field in ("modality", "side"):
+        if behaviours[field].nunique() > 1:
+            options = listing(behaviours[field].unique())
+            raise InputError(f"{hypothesis.title} could mean several behaviours. Add its '{field}': one of {options}.")
+    return int(behaviours.index[0])
+
+
+def _require_among(hypothesis: Hypothesis, field: str, known: Sequence[str]) -> None:
+    wanted = getattr(hypothesis, field)
+    if not any(_same(wanted, name) for name in known):
+        hint = suggestion(wanted, known) or f" Choose from {listing(known, 30) or 'none'}."
+        raise InputError(f"{hypothesis.title}: there is no {field} '{wanted}' for it.{hint}")
+
+
+def _same(one: str, other: str) -> bool:
+    return column_key(one) == column_key(other)
