@@ -4,7 +4,10 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import duckdb
@@ -29,19 +32,58 @@ CAUSES = {
 }
 NOT_RESULTS = f"this is not a Convolens results file, or it is damaged. {RESTORE}"
 
+_open_connections: ContextVar[dict[Path, duckdb.DuckDBPyConnection]] = ContextVar("open_connections")
+
 
 @contextmanager
 def attached(path: Path, options: str) -> Iterator[duckdb.DuckDBPyConnection]:
     """A fresh connection with the file attached.
 
-    A lasting connection would block writers, and `duckdb.connect(path)` can return a replaced file's old data. A file
-    from someone else may define any view, so the connection can reach no other file and no network.
+    A lasting connection would block writers, and `duckdb.connect(path)` can return a replaced file's old data.
     """
-    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
-        quoted_path = str(path).replace("'", "''")
-        connection.execute(f"ATTACH '{quoted_path}' AS results (TYPE DUCKDB, {options}); USE results")
-        connection.execute("SET enable_external_access = false; SET enable_progress_bar = false")
+    with _new_engine() as connection:
+        _attach(connection, path, options)
         yield connection
+
+
+def _new_engine() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"autoinstall_known_extensions": False})
+
+
+def _attach(connection: duckdb.DuckDBPyConnection, path: Path, options: str) -> None:
+    """A file from someone else may define any view, so from here on the engine reaches no other file or network."""
+    quoted_path = str(path).replace("'", "''")
+    connection.execute(f"ATTACH '{quoted_path}' AS results (TYPE DUCKDB, {options}); USE results")
+    connection.execute("SET enable_external_access = false; SET enable_progress_bar = false")
+
+
+@lru_cache(maxsize=2)
+def _idle_engines(path: Path) -> SimpleQueue[duckdb.DuckDBPyConnection]:
+    """Those that have read this file, and let go of it. Starting an engine takes longer than most queries."""
+    return SimpleQueue()
+
+
+if hasattr(os, "register_at_fork"):  # An engine's threads would be missing in the new process.
+    os.register_at_fork(before=_idle_engines.cache_clear)
+
+
+@contextmanager
+def _attached_read_only(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Like `attached`, but on an idle engine if there is one."""
+    idle = _idle_engines(path)
+    try:
+        engine = idle.get_nowait()
+    except Empty:
+        engine = _new_engine()
+    try:
+        with engine.cursor() as connection:
+            _attach(connection, path, "READ_ONLY")
+            yield connection
+        engine.execute("DETACH results")
+    except BaseException:
+        engine.close()
+        raise
+    idle.put(engine)
 
 
 @contextmanager
@@ -49,7 +91,11 @@ def reading(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """A read-only connection, on which a file of an older format looks like a current one.
 
     It is cheap enough for every query. Damage is found when a query reaches it, or beforehand by `require_intact`.
+    Within the block, any further reading of this file shares the connection, which is quicker still.
     """
+    if shared := _open_connections.get({}).get(path):
+        yield shared
+        return
     if not path.exists():
         raise InputError(f"{path}: there are no results yet. 'convolens run' makes them.")
     if not path.is_file():
@@ -58,15 +104,25 @@ def reading(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
         raise InputError(f"{path.name}: you have no permission to read it. Change its permissions.")
     opened = False
     try:
-        with attached(path, "READ_ONLY") as connection:
+        with _attached_read_only(path.resolve()) as connection:
             show_as_current(connection, _known_version(connection, path))
             opened = True
-            yield connection
+            with _sharing(path, connection):
+                yield connection
     except duckdb.Error as error:
         cause = cause_of(error)
         if opened and cause is None:
             raise
         raise InputError(f"{path.name}: {cause or NOT_RESULTS}") from None
+
+
+@contextmanager
+def _sharing(path: Path, connection: duckdb.DuckDBPyConnection) -> Iterator[None]:
+    before = _open_connections.set({path: connection})
+    try:
+        yield
+    finally:
+        _open_connections.reset(before)
 
 
 def cause_of(error: duckdb.Error) -> str | None:
@@ -110,3 +166,4 @@ def _read_indexes(connection: duckdb.DuckDBPyConnection) -> None:
         lowest = connection.execute(f"SELECT min({column}) FROM {table}").fetchall()[0]
         for comparison in ("=", ">"):
             connection.execute(f"SELECT count(*) FROM {table} WHERE {column} {comparison} ?", lowest).fetchall()
+    connection.execute("RESET index_scan_percentage")

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+from itertools import groupby
 from pathlib import Path
 
 import duckdb
@@ -118,9 +119,10 @@ def _insert(connection: duckdb.DuckDBPyConnection, run: Run) -> int:
     for table, frames in run.parts.items():
         columns = connection.sql(f"FROM {table}").columns
         key = columns[0]
-        for frame in frames:
-            if key in CONTENT_KEYS and frame[key].iloc[0] in stored_keys[key]:
-                continue
+        if key in CONTENT_KEYS:
+            frames = [frame for frame in frames if frame[key].iloc[0] not in stored_keys[key]]
+        for _, alike in groupby(frames, key=_columns_and_types):  # Each insert has a cost, however few its rows.
+            frame = pd.concat(alike, ignore_index=True)
             if "run_id" in columns:
                 frame = frame.assign(run_id=run_id)
             if "model_id" in columns:
@@ -129,6 +131,10 @@ def _insert(connection: duckdb.DuckDBPyConnection, run: Run) -> int:
                 frame = frame.assign(interval_index=frame["interval_index"].mask(frame["interval_index"] == WHOLE))
             _append(connection, table, frame)
     return run_id
+
+
+def _columns_and_types(frame: pd.DataFrame) -> dict[object, str]:
+    return {name: str(dtype) for name, dtype in frame.dtypes.items()}
 
 
 def _append(connection: duckdb.DuckDBPyConnection, name: str, frame: pd.DataFrame) -> None:

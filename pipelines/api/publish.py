@@ -6,6 +6,7 @@ from pathlib import Path
 
 from convolens.core.errors import InputError, counted
 from convolens.core.results.export import public_tables
+from convolens.core.results.file import reading
 from convolens.core.results.queries import ResultsFile
 from convolens.core.storage import (
     has_valid_checksum,
@@ -25,7 +26,7 @@ def export(file: Path, run_id: int, suffix: str, names: Sequence[str], output: P
     is_linked_elsewhere = output is None and leads_outside(path, results.path.parent)
     folder = ExportFolder(path, results, run_id, may_replace_run=not names and not is_linked_elsewhere)
     files = [f"{name.lower()}.{suffix}" for name in names or public_tables(file)]
-    with reporter.progress("Exporting", len(files)) as advance:
+    with reading(file), reporter.progress("Exporting", len(files)) as advance:
         exported = folder.write(files, advance)
     if exported.replaced:
         reporter.say(f"Removed {counted(exported.replaced, 'unchanged file')} of another run's export.", "warning")
@@ -41,7 +42,8 @@ def report(file: Path, run_id: int, output: Path | None, reporter: Reporter) -> 
     target = output or results.path.parent / f"report-run-{run['run_id']}.html"
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{target}: the report is a web page, so its name should end in .html.")
-    content = with_checksum(page.report(results, run).encode())
+    with reading(file):  # One connection for all of the report's queries.
+        content = with_checksum(page.report(results, run).encode())
     if (target.exists() or target.is_symlink()) and not has_valid_checksum(read_plain_file(target)):
         raise InputError(
             f"{target}: it would be overwritten, and may hold your own work. Move it away, or name a new file."

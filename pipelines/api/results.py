@@ -10,7 +10,7 @@ import pandas as pd
 
 from convolens.core.errors import InputError, as_input_errors, listing
 from convolens.core.results.export import public_tables
-from convolens.core.results.file import require_intact
+from convolens.core.results.file import reading, require_intact
 from convolens.core.results.queries import ResultsFile
 from convolens.core.study.folder import results_of
 from convolens.pipelines.api import publish
@@ -45,8 +45,9 @@ class Results:
         name : str
             One of `tables`, such as "models", "features" or "importance". docs/results.md describes them.
         """
-        self._require_tables([name])
-        return ResultsFile(self.path).of_run(name.lower(), self.run_id)
+        with reading(self.path):
+            self._require_tables([name])
+            return ResultsFile(self.path).of_run(name.lower(), self.run_id)
 
     def plot(
         self,
@@ -78,7 +79,8 @@ class Results:
 
         choices = {"outcome": outcome, "decision_group": group, "learner": learner, "feature_set": feature_set}
         chosen = {column: str(value) for column, value in choices.items() if value is not None}
-        return named_figure(name, Selection(ResultsFile(self.path), self.run_id, chosen, class_name))
+        with reading(self.path):
+            return named_figure(name, Selection(ResultsFile(self.path), self.run_id, chosen, class_name))
 
     def report(self, output: PathLike | None = None) -> Path:
         """Write the main figures, tables and methods as one offline HTML file.
@@ -151,9 +153,9 @@ def open_results(path: PathLike, run: int | None = None, *, verbose: bool = Fals
         If there is no such file or run, or the file is damaged.
     """
     file = results_of(Path(path).expanduser())
-    with as_input_errors():
+    with as_input_errors(), reading(file):
         require_intact(file)
-    run_ids = sorted(ResultsFile(file).runs().index)
+        run_ids = sorted(ResultsFile(file).runs().index)
     if not run_ids:
         raise InputError(f"{file.name}: it holds no run. 'convolens run' adds one.")
     if run is not None and run not in run_ids:
