@@ -1,6 +1,7 @@
 """One face over time, and the names of its signals."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -41,7 +42,7 @@ class FaceTrack:
     tracked: Array
     confidence: Array
 
-    @property
+    @cached_property
     def step(self) -> float:
         """The usual time between frames."""
         return usual_step(self.time)

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
 
 from convolens.core import limits
+from convolens.core.arrays import Array
 from convolens.core.errors import InputError
 from convolens.core.readers.encodings import ANY_ENCODING, Encodings
 from convolens.core.readers.table.cells import MISSING, NUMBER, Table, identifier
@@ -123,11 +126,17 @@ def _data_rows(cells: pd.DataFrame, titles: dict[str, str]) -> pd.DataFrame:
     is_empty = np.ones(len(cells), bool)
     is_header = np.ones(len(cells), bool)
     for key, title in titles.items():
-        trimmed = cells[key].str.strip()
-        cells[key] = trimmed
+        written = pa.array(cells[key])  # Arrow's own functions cost far less per call than pandas' wrappers.
+        trimmed = pyarrow.compute.utf8_trim_whitespace(written)
+        if not trimmed.equals(written):
+            cells[key] = pd.array(trimmed, "str")
         if is_empty.any():
-            is_empty &= (trimmed == "").to_numpy()
+            is_empty &= _equals(trimmed, "")
         if is_header.any():
-            is_header &= (trimmed == title).to_numpy()
+            is_header &= _equals(trimmed, title)
     skipped = is_empty | is_header
     return cells[~skipped] if skipped.any() else cells
+
+
+def _equals(column: pa.Array, text: str) -> Array:
+    return pyarrow.compute.equal(column, text).fill_null(False).to_numpy(zero_copy_only=False)

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,8 @@ def read_delimited(wanted: WantedTable, encodings: Encodings, quoted: bool) -> R
         if not kept:
             raise wanted.no_header([header])
         _require_room(wanted, len(kept))
+        if b'"' not in head and len(head) == path.stat().st_size:
+            dialect = replace(dialect, quoted=False)  # It reads the same, and spares the checks on quotes.
         cells = _read_body(wanted, dialect, header_row, len(header), list(kept))
     except (pa.ArrowInvalid, csv.Error, UnicodeError) as error:
         cause = str(error).partition("\n")[0][:80]
@@ -110,11 +112,11 @@ def _read_body(wanted: WantedTable, dialect: Dialect, header_row: int, width: in
     ).to_pandas()
     body.columns = kept
     body.index = np.setdiff1d(np.arange(len(body) + len(ragged)) + header_row, list(ragged), assume_unique=True)
-    for position in kept:
-        _refuse_open_quotes(wanted, body[position], dialect.separator, width)
-        # After ", " the parser takes a quote for part of the text.
-        if dialect.quoted and body[position].str.startswith(' "').any():
-            body[position] = body[position].str.replace(r'^ "(.*)"$', r"\1", regex=True)
+    if dialect.quoted:
+        for position in kept:
+            _refuse_open_quotes(wanted, body[position], dialect.separator, width)
+            if body[position].str.startswith(' "').any():  # After ", " the parser takes a quote for part of the text.
+                body[position] = body[position].str.replace(r'^ "(.*)"$', r"\1", regex=True)
     if ragged:
         body = pd.concat([body, _ragged_rows(wanted, dialect, ragged, width, kept)]).sort_index()
     return body.iloc[1:]

@@ -1,5 +1,7 @@
 """The rows of a Qualtrics export that are not responses."""
 
+import re
+
 import pandas as pd
 
 from convolens.core.readers.report import FileReport
@@ -29,9 +31,8 @@ def without_qualtrics_rows(cells: pd.DataFrame, report: FileReport) -> pd.DataFr
 
 
 def _extra_header_rows(cells: pd.DataFrame) -> int:
-    for count, (_, row) in enumerate(cells.iloc[:2].iterrows(), start=1):
-        if row.str.match(IMPORT_ID).any():
+    for count, row in enumerate(cells.iloc[:2].to_numpy(), start=1):
+        if any(re.match(IMPORT_ID, str(cell)) for cell in row):
             return count
-    first_row = cells.iloc[:1]
-    has_questions = any((first_row[key] == text).any() for key, text in OWN_QUESTIONS.items() if key in cells)
+    has_questions = any((cells[key].iloc[:1] == text).any() for key, text in OWN_QUESTIONS.items() if key in cells)
     return int(has_questions)
