@@ -108,7 +108,7 @@ CHECKSUM_BYTES = len(_checksum_line(b"", ""))
 
 
 def with_checksum(content: bytes, label: str = "") -> bytes:
-    """Append a checksum of the content and the label. Readers of HTML, PNG and ZIP files pass over it."""
+    """Append a checksum of the content and the label. Readers of HTML and PNG files pass over it."""
     return content + _checksum_line(content, label)
 
 

@@ -4,7 +4,6 @@ import dataclasses
 import errno
 import hashlib
 import inspect
-import io
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
@@ -138,22 +137,17 @@ class Cache:
         require_unchanged(known[path] for path in paths if path in known)
 
     def _entry(self, key: Key) -> Path:
-        return self.folder / key.digest[:2] / f"{key.digest[2:]}.npz"
+        return self.folder / key.digest[:2] / f"{key.digest[2:]}.result"
 
     def get(self, key: Key, annotation: Any = Any) -> Any:
         """The stored result, as the type `annotation`, or None if there is none."""
         data = self._load(self._entry(key))
-        if data is None:
-            return None
-        with np.load(io.BytesIO(data)) as entry:
-            return decode(dict(entry), annotation)
+        return None if data is None else decode(data, annotation)
 
     def put(self, key: Key, result: object) -> None:
         """Store a result, unless one of its files has changed since the key was made: that stops the run."""
         require_unchanged(key.files)
-        archive = io.BytesIO()
-        np.savez(archive, allow_pickle=False, **encode(result))
-        self._store(self._entry(key), archive.getvalue())
+        self._store(self._entry(key), encode(result))
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
         """`function(*arguments)`, from the cache if it is there."""

@@ -9,18 +9,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import cloudpickle
-from threadpoolctl import threadpool_limits
 
 from convolens.core.errors import InputError
 from convolens.pipelines.runtime.cache import code_version
-from convolens.pipelines.runtime.tasks import run_task
+from convolens.pipelines.runtime.tasks import run_task, single_threaded
 
 ONE_AT_A_TIME = threading.Lock()  # MeCab, the tokenizers and the thread limits are not safe to share.
 
 
 def run_here(version: str, shared: bytes, task: bytes) -> bytes:
     """A worker's side of a task."""
-    with ONE_AT_A_TIME, threadpool_limits(1):
+    with ONE_AT_A_TIME, single_threaded():
         if version != code_version():
             error = InputError("A Dask worker has other versions of Convolens or its libraries. Use one environment.")
             return pickle.dumps(error)

@@ -1,9 +1,10 @@
-"""A task's typed result as plain arrays, and back.
+"""A task's typed result as JSON and plain arrays, and back.
 
 Decoding follows the task's return annotation. Nothing that is stored names a class, so no entry can run code.
 """
 
 import dataclasses
+import io
 import json
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
@@ -11,23 +12,29 @@ from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+from numpy.lib.format import read_array, write_array
 from pydantic import BaseModel
 
-Arrays = dict[str, np.ndarray]
-OUTLINE = "outline"  # The array that holds, as JSON, everything but the other arrays.
+Arrays = list[np.ndarray]
 
 
-def encode(result: Any) -> Arrays:
-    """The result's arrays by name, and its `OUTLINE`."""
-    arrays: Arrays = {}
+def encode(result: Any) -> bytes:
+    """A line of JSON with the result's outline, followed by its arrays in NumPy's format."""
+    arrays: Arrays = []
     outline = _outline(result, arrays)
-    return arrays | {OUTLINE: np.frombuffer(json.dumps(outline).encode(), np.uint8)}
+    stream = io.BytesIO()
+    stream.write(json.dumps({"outline": outline, "arrays": len(arrays)}).encode() + b"\n")
+    for array in arrays:
+        write_array(stream, array, allow_pickle=False)
+    return stream.getvalue()
 
 
-def decode(arrays: Arrays, annotation: Any) -> Any:
+def decode(data: bytes, annotation: Any) -> Any:
     """The result that `encode` was given. `annotation` is its type."""
-    outline = json.loads(arrays[OUTLINE].tobytes())
-    return _restore(outline, annotation, arrays)
+    stream = io.BytesIO(data)
+    header = json.loads(stream.readline())
+    arrays = [read_array(stream, allow_pickle=False) for _ in range(header["arrays"])]
+    return _restore(header["outline"], annotation, arrays)
 
 
 def result_type(task: Callable[..., Any]) -> Any:
@@ -42,9 +49,8 @@ def _annotations(annotated: Any) -> dict[str, Any]:
 def _outline(value: Any, arrays: Arrays) -> Any:
     """A plain value stands for itself. Anything else becomes a dictionary whose one key says what it is."""
     if isinstance(value, np.ndarray | np.generic):
-        name = str(len(arrays))
-        arrays[name] = np.asarray(value)
-        return {"array" if isinstance(value, np.ndarray) else "scalar": name}
+        arrays.append(np.asarray(value))
+        return {"array" if isinstance(value, np.ndarray) else "scalar": len(arrays) - 1}
     if isinstance(value, BaseModel):
         return {"model": value.model_dump_json()}
     if dataclasses.is_dataclass(value):

@@ -11,7 +11,6 @@ from typing import Any, cast
 import joblib
 from joblib.externals.loky import get_reusable_executor
 from joblib.externals.loky.process_executor import TerminatedWorkerError
-from threadpoolctl import threadpool_limits
 
 from convolens.core.errors import InputError, Problems
 from convolens.core.execution import Result
@@ -21,7 +20,7 @@ from convolens.pipelines.runtime.cluster import Cluster
 from convolens.pipelines.runtime.codec import result_type
 from convolens.pipelines.runtime.pretrained_models import PretrainedModels
 from convolens.pipelines.runtime.progress import Reporter
-from convolens.pipelines.runtime.tasks import run_task
+from convolens.pipelines.runtime.tasks import run_task, single_threaded
 
 WORTH_WORKERS = 3.0  # Seconds of remaining work below which starting processes costs more than it saves.
 OUT_OF_MEMORY = (
@@ -105,7 +104,7 @@ class Workers:
         if missing:
             with (
                 self.reporter.progress(step, len(arguments), len(arguments) - len(missing)) as advance,
-                threadpool_limits(1),
+                single_threaded(),
             ):
                 for number, result in self._execute(task, shared, {number: arguments[number] for number in missing}):
                     if isinstance(result, InputError):

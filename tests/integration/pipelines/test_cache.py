@@ -46,7 +46,7 @@ def test_a_file_that_changes_while_it_is_read_leaves_no_entry(tmp_path, way):
     with pytest.raises(InputError, match=rf"face\d\.csv: it {CHANGED}"):
         compute()
     workers.close()
-    assert not list(workers.cache.folder.rglob("*.npz"))
+    assert not list(workers.cache.folder.rglob("*.result"))
     (tmp_path / "disturb").unlink()
     for path in paths:
         path.write_text("0.23", "utf-8")
@@ -206,7 +206,7 @@ def test_no_single_changed_byte_of_an_entry_goes_unnoticed(tmp_path):
     key = cache.key("work")
     cache.put(key, {"values": np.arange(3.0), "name": np.array("a")})
     assert cache.get(key)["values"].tolist() == [0, 1, 2]
-    (entry,) = tmp_path.rglob("*.npz")
+    (entry,) = tmp_path.rglob("*.result")
     whole = entry.read_bytes()
     for position in range(len(whole)):
         entry.write_bytes(whole[:position] + bytes([whole[position] ^ 1]) + whole[position + 1 :])
@@ -218,7 +218,7 @@ def test_an_unreadable_entry_is_replaced():
     with unprivileged() as folder:
         cache = Cache(folder)
         cache.put(cache_key, {"number": np.array(1)})
-        next(folder.rglob("*.npz")).chmod(0o000)
+        next(folder.rglob("*.result")).chmod(0o000)
         assert cache.get(cache_key) is None
         cache.put(cache_key, {"number": np.array(2)})
         assert cache.get(cache_key)["number"] == 2
