@@ -13,9 +13,10 @@ CPU_TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 demo: .venv/.installed
 	$(BIN)/convolens demo
 
-# The slow files come first in the folders' order, so the two processes end together.
+# Compiling first spares every process that a test starts from doing so, where Python is told to keep no bytecode.
 test: .venv/.installed
-	$(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
+	$(BIN)/python -m compileall -q core pipelines pages
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: imports
 	$(BIN)/ruff check .

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -19,6 +20,19 @@ from tests.small_network import save_small_network
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# Two processes take the files in this order. Long ones come first, so that both end together. The dashboard's tests
+# build the shared studies, and the next files need none of them, so that the other process does not wait for one.
+FIRST_FILES = ["test_dashboard.py", "test_long_runs.py", "test_topics.py", "test_extraction.py", "test_processes.py"]
+
+
+def pytest_configure():
+    gc.set_threshold(20_000)  # As the command line does.
+
+
+def pytest_collection_modifyitems(items):
+    place = {name: number for number, name in enumerate(FIRST_FILES)}
+    items.sort(key=lambda item: place.get(item.path.name, len(place)))
 
 
 @pytest.fixture(scope="session")

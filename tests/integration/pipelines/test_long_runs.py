@@ -59,7 +59,7 @@ def assert_same_numbers(study, reference):
 def wait_for_step(study, run, step):
     while not ((state := RunState.read(StudyFolder(study))) and state.step.startswith(step) and state.done):
         assert run.poll() is None
-        time.sleep(0.005)
+        time.sleep(0.02)
 
 
 def test_the_papers_tables_are_stored(studies):
