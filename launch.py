@@ -1,5 +1,6 @@
 """The `convolens` command. In a clone that is not installed, `python launch.py` does the same."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -22,6 +23,7 @@ def main() -> None:
     """The `convolens` command."""
     _restart_in_utf8()
     _distrust_current_folder()
+    gc.set_threshold(20_000)  # At Python's default of 700 new objects, collecting takes a seventh of the start-up.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     from convolens.pipelines.cli import commands

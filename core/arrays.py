@@ -24,8 +24,10 @@ def outlier_fences(values: Array, reach: float = FENCE) -> tuple[Array, Array]:
 
 def divide(numerator: Array | float, denominator: Array | float, default: float = np.nan) -> Array:
     """Element-wise quotient, with `default` where the denominator is zero."""
-    top, bottom = np.broadcast_arrays(np.asarray(numerator, float), np.asarray(denominator, float))
-    return np.divide(top, bottom, out=np.full(top.shape, default, float), where=bottom != 0)
+    top = np.asarray(numerator, float)
+    bottom = np.asarray(denominator, float)
+    quotient = np.full(np.broadcast(top, bottom).shape, default, float)
+    return np.divide(top, bottom, out=quotient, where=bottom != 0)
 
 
 def mean_present(values: Array, axis: int = 0) -> Array:

@@ -8,7 +8,7 @@ by least squares (for Spearman's correlation).
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
+import scipy
 
 from convolens.core.arrays import Array, divide
 from convolens.core.evaluation.metrics import roc_points
@@ -50,7 +50,7 @@ class Strata:
     def spearman_r(self, values: Array, scores: Array) -> Array:
         """For each version, the correlation of the ranks given strata and covariates, or 0 if either is constant."""
         given = np.hstack([self._indicators, self.covariates])
-        first, second = (residuals(rankdata(side, axis=1).T, given) for side in (values, scores))
+        first, second = (residuals(scipy.stats.rankdata(side, axis=1).T, given) for side in (values, scores))
         lengths = np.linalg.norm([first, second], axis=1)
         return divide((first * second).sum(axis=0), lengths.prod(axis=0) * (lengths > 1e-6).all(axis=0), 0)
 

@@ -100,8 +100,7 @@ def real_scores(model: FixedModel) -> Array:
 
 def permuted_statistics(model: FixedModel, numbers: range) -> Array:
     """The tested metric for each numbered version of the labels."""
-    every_row = np.arange(len(model.null_outcomes.labels))
-    if not model.features.fold(Fold(every_row, every_row[:0])).ranked.ranks.any():  # No feature varies.
+    if not model.features.presorted.any_varies():
         return np.full(len(numbers), model.scoring.chance)
     versions = model.versions(numbers)
     return model.statistics(versions, model.scores(versions))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+import scipy
 
 from convolens.core.arrays import Array, divide, quantiles
 
@@ -127,8 +127,8 @@ def error_metrics(observed: Array, estimates: Array, weights: Array) -> MetricVa
 def rank_correlation(observed: Array, scores: Array, weights: Array) -> MetricValues:
     """Spearman's correlation. The rows keep the ranks that they have in the sample."""
     shares = weights / weights.sum(axis=1, keepdims=True)
-    first = rankdata(observed)
-    second = rankdata(scores)
+    first = scipy.stats.rankdata(observed)
+    second = scipy.stats.rankdata(scores)
     variances = _covariance(first, first, shares) * _covariance(second, second, shares)
     return {"spearman_r": divide(_covariance(first, second, shares), np.sqrt(variances.clip(0)), 0)}
 

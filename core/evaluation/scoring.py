@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+import scipy
 
 from convolens.core.arrays import Array
 from convolens.core.evaluation import metrics
@@ -189,7 +189,7 @@ class NumberScoring(Scoring):
 
     def for_testing(self, labels: Array) -> Array:
         """The ranks, since only the order is scored."""
-        return rankdata(labels)
+        return scipy.stats.rankdata(labels)
 
     def statistics(self, versions: Array, scores: Array, strata: Strata) -> Array:
         return strata.spearman_r(versions, scores)

@@ -12,7 +12,8 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+import scipy
+from scipy import sparse
 
 from convolens.core.arrays import Array, divide, mean_present
 from convolens.core.evaluation.scoring import Scoring
@@ -105,7 +106,7 @@ def differences(behaviours: pd.DataFrame, names: Sequence[str], people: int, slo
     all_differences = slopes.first - slopes.second
     t_values = np.abs(divide(all_differences, slopes.standard_error, 0))
     largest_t = t_values.max(axis=(1, 2))
-    critical_t = stats.t.ppf(0.975, people - 1)
+    critical_t = scipy.stats.t.ppf(0.975, people - 1)
     tables = []
     for pair, (first, second) in enumerate(combinations(names, 2)):
         difference = all_differences[0, pair]

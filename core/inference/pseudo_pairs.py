@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from convolens.core.arrays import Array, mean_present
 from convolens.core.evaluation.verdict import holm
@@ -159,7 +159,7 @@ def paired_test(modality: str, name: str, people: pd.DataFrame) -> PseudoPairTes
         return None
     shift_without_unit = residuals.sum() / (len(people) - residuals.size())
     standard_error = np.sqrt((shift_without_unit**2).sum() * (units - 1) / units)
-    margin = stats.t.ppf(0.975, units - 1) * standard_error
+    margin = scipy.stats.t.ppf(0.975, units - 1) * standard_error
     return PseudoPairTest(
         modality=modality,
         name=name,
@@ -168,6 +168,6 @@ def paired_test(modality: str, name: str, people: pd.DataFrame) -> PseudoPairTes
         difference=difference,
         low=difference - margin,
         high=difference + margin,
-        p_value=2 * stats.t.sf(abs(difference) / standard_error, units - 1),
+        p_value=2 * scipy.stats.t.sf(abs(difference) / standard_error, units - 1),
         n=len(people),
     )

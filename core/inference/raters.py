@@ -11,7 +11,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from convolens.core.arrays import Array, divide, quantiles
 from convolens.core.evaluation.metrics import bootstrap_weights, confusion, count_metrics
@@ -69,7 +69,7 @@ def fleiss(counts: Array) -> tuple[float, float]:
     kappa = fleiss_kappa(counts)
     ordered_pairs = len(counts) * raters * (raters - 1)
     standard_error = np.sqrt(2 * (spread.sum() ** 2 - (spread * (1 - 2 * share)).sum()) / ordered_pairs) / spread.sum()
-    return kappa, 2 * stats.norm.sf(abs(kappa) / standard_error)
+    return kappa, 2 * scipy.stats.norm.sf(abs(kappa) / standard_error)
 
 
 def _crossed_bootstrap(ratings: pd.DataFrame, resamples: int, seed: int) -> Iterator[Array]:
@@ -109,7 +109,7 @@ def _accuracy(ratings: pd.DataFrame) -> Iterator[Statistic | _Bootstrapped]:
     for topic, in_topic in by_topic.items():
         yield _Bootstrapped(Statistic("accuracy", topic, in_topic.sum()), partial(_mean, _only(in_topic, correct)))
     if len(by_topic) > 1 and correct.any() and not correct.all():
-        test = stats.chi2_contingency(pd.crosstab(truth, correct), correction=False)
+        test = scipy.stats.chi2_contingency(pd.crosstab(truth, correct), correction=False)
         yield Statistic("chi_square", "topics", len(ratings), test.statistic, test.pvalue)
 
 
@@ -138,7 +138,7 @@ def _by_group(ratings: pd.DataFrame, measure: str) -> Iterator[Statistic | _Boot
         if min(_count(first), _count(second)) > 1 and np.nanstd(first) + np.nanstd(second) > 0:
             subject = f"{first_name} vs {second_name}"
             count = _count(first) + _count(second)
-            test = stats.ttest_ind(first, second, nan_policy="omit")
+            test = scipy.stats.ttest_ind(first, second, nan_policy="omit")
             yield Statistic(f"{measure}_t", subject, count, test.statistic, test.pvalue)
             yield _Bootstrapped(Statistic(f"{measure}_d", subject, count), partial(_cohens_d, first, second))
 
@@ -148,7 +148,7 @@ def _confidence_and_time(ratings: pd.DataFrame) -> Iterator[_Bootstrapped]:
     confidence = _only(complete, ratings["confidence"].to_numpy(float))
     time = _only(complete, ratings["decision_time"].to_numpy(float))
     if complete.sum() > 2 and np.ptp(confidence[complete]) > 0 and np.ptp(time[complete]) > 0:
-        p_value = stats.pearsonr(confidence[complete], time[complete]).pvalue
+        p_value = scipy.stats.pearsonr(confidence[complete], time[complete]).pvalue
         statistic = Statistic("confidence_time_r", "all", complete.sum(), p_value=p_value)
         yield _Bootstrapped(statistic, partial(_correlation, confidence, time))
 

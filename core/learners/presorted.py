@@ -56,6 +56,12 @@ class Presorted:
         ranked = Ranked(*_rank(*(_read_only(array) for array in arrays)))
         return _clipped(ranked, self.clip) if self.clip else ranked
 
+    def any_varies(self) -> bool:
+        """Whether any feature takes two values. The first usually does, so the others need not be ranked."""
+        rows = np.arange(self.values.shape[1])
+        everyone = Fold(rows, rows[:0])
+        return any(self.fold(everyone, np.array([feature])).ranks.any() for feature in range(len(self.values)))
+
 
 def _clipped(ranked: Ranked, share: float) -> Ranked:
     levels = [share, 1 - share]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
+import scipy
 
 from convolens.core.arrays import Array
 from convolens.core.readers.audio import RATE
@@ -74,7 +74,7 @@ def _above_bleed(levels: Array, other: Array) -> Array:
     has_bleed = inward + outward < -ABOVE_BLEED or inward < outward
     if not has_bleed:
         return np.ones(len(levels), bool)
-    return levels > maximum_filter1d(other, BLEED_BLOCKS) + inward + ABOVE_BLEED
+    return levels > scipy.ndimage.maximum_filter1d(other, BLEED_BLOCKS) + inward + ABOVE_BLEED
 
 
 def detect_speech(channels: Sequence[Array], threshold: float | None = None) -> list[Array]:

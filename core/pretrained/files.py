@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from convolens.core.errors import InputError
+from convolens.core.fingerprints import FileState
 
 # In the order that transformers prefers. Large models have numbered parts.
 SAFE_WEIGHTS = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
@@ -104,9 +106,15 @@ def _is_whole(path: Path) -> bool:
 
     try:
         if path.suffix == ".json":
-            json.loads(path.read_bytes())
+            _require_json(path, FileState.settled(path))
         elif path.suffix == ".safetensors":
             safe_open(path, "numpy")  # It compares the header with the file's length, and reads no tensor.
     except (ValueError, RecursionError, SafetensorError):
         return False
     return True
+
+
+@lru_cache(maxsize=256)
+def _require_json(path: Path, state: FileState) -> None:
+    """Once for each state of the file, since parsing a large vocabulary takes up to a second."""
+    json.loads(path.read_bytes())

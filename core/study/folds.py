@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -82,6 +83,10 @@ class _Patches:
     priority: Array
     fewest_training: float
 
+    @cached_property
+    def _needed_by(self) -> sparse.csc_array:
+        return self.needs.T
+
     def folds(self, count: int) -> list[Fold]:
         open_rows = np.ones(len(self.graph), bool)
         folds: list[Fold] = []
@@ -110,7 +115,7 @@ class _Patches:
 
     def _next_members(self, held: Array, uncovered: Array, lacking: Array) -> Array:
         """The one who completes the most rows. Failing that, all who are needed for the nearest row."""
-        gain = ((uncovered & (lacking == 1)).astype(np.int32) @ self.needs) * ~held
+        gain = (self._needed_by @ (uncovered & (lacking == 1)).astype(np.int32)) * ~held
         if gain.any():
             return (gain + self.priority).argmax(keepdims=True)
         tie_breaks = (self.needs @ self.priority) % 1

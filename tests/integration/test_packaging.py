@@ -48,3 +48,9 @@ def test_pages_load_no_heavy_library():
     heavy = "{'torch', 'shap', 'opensmile', 'sklearn', 'numba'}"
     code = "\n".join([*map(ast.unparse, imports), f"import sys; print({heavy} & set(sys.modules))"])
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_the_command_line_starts_without_the_slowest_imports():
+    slow = "{'torch', 'shap', 'sklearn', 'scipy.stats'}"
+    code = f"import sys, convolens.pipelines.api.study; print({slow} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True).stdout == "set()\n"

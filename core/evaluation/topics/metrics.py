@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest, norm, rankdata
+import scipy
 
 from convolens.core.arrays import Array
 from convolens.core.evaluation.metrics import evaluate
@@ -10,20 +10,20 @@ from convolens.core.evaluation.metrics import evaluate
 
 def wilson(correct: int, total: int) -> tuple[float, float]:
     """Wilson's 95% interval of a proportion."""
-    return tuple(binomtest(correct, total).proportion_ci(method="wilson"))
+    return tuple(scipy.stats.binomtest(correct, total).proportion_ci(method="wilson"))
 
 
 def delong(is_positive: Array, score: Array) -> tuple[float, float]:
     """DeLong's 95% interval of the ROC AUC."""
     positives = is_positive.sum()
     negatives = (~is_positive).sum()
-    ranks = rankdata(score)
+    ranks = scipy.stats.rankdata(score)
     # For each positive, the share of negatives that score lower; for each negative, of positives that score higher.
-    negatives_below = (ranks[is_positive] - rankdata(score[is_positive])) / negatives
-    positives_above = 1 - (ranks[~is_positive] - rankdata(score[~is_positive])) / positives
+    negatives_below = (ranks[is_positive] - scipy.stats.rankdata(score[is_positive])) / negatives
+    positives_above = 1 - (ranks[~is_positive] - scipy.stats.rankdata(score[~is_positive])) / positives
     auc = negatives_below.mean()
     variance = negatives_below.var(ddof=1) / positives + positives_above.var(ddof=1) / negatives
-    margin = norm.ppf(0.975) * np.sqrt(variance)
+    margin = scipy.stats.norm.ppf(0.975) * np.sqrt(variance)
     return max(auc - margin, 0), min(auc + margin, 1)
 
 

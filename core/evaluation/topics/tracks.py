@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import ks_2samp
+import scipy
 
 from convolens.core.arrays import Array
 from convolens.core.evaluation.topics.statistic import Statistic
@@ -27,7 +27,7 @@ def _compare(name: str, shares: Array, topic_of_track: Array) -> list[Statistic]
     by_topic = {topic: shares[known & (topic_of_track == topic)] for topic in sorted(set(topic_of_track[known]))}
     statistics = [Statistic(f"{name}_share", topic, len(values), values.mean()) for topic, values in by_topic.items()]
     for first, second in combinations(by_topic, 2):
-        test = ks_2samp(by_topic[first], by_topic[second])
+        test = scipy.stats.ks_2samp(by_topic[first], by_topic[second])
         tracks = len(by_topic[first]) + len(by_topic[second])
         statistics.append(Statistic(f"{name}_ks", f"{first} vs {second}", tracks, test.statistic, test.pvalue))
     return statistics

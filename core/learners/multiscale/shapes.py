@@ -99,16 +99,19 @@ def _shapes_over(features: Array) -> Iterator[tuple[int, Array, Array]]:
             yield SINGLE, features[[interval]], np.ones(1)
 
 
-def _without_levels(values: Array, people: Sequence[Array]) -> Array:
-    """Row x anything, centred, and with part of each person's mean removed, as a random-effects model does."""
-    values = values - values.mean(axis=0)
-    for person in people:
+class _PersonalLevels:
+    """Removes part of each person's mean, as a random-effects model does. `person` has a number for each row."""
+
+    def __init__(self, person: Array) -> None:
+        self.person = person
         sizes = np.bincount(person)
-        members = sparse.csr_array((np.ones(len(person), values.dtype), (person, np.arange(len(person)))))
-        removed = 1 - (1 + (sizes - 1).clip(0) * PERSONAL_SHARE / (1 - PERSONAL_SHARE)) ** -0.5
-        share_of_sum = divide(removed, sizes, 0)
-        values = values - ((members @ values) * share_of_sum[:, None].astype(values.dtype))[person]
-    return values
+        cells = (np.ones(len(person), np.float32), person, np.arange(len(person) + 1))
+        self.members = sparse.csc_array(cells, (len(sizes), len(person)))
+        removed = 1 - (1 + np.maximum(sizes - 1, 0) * PERSONAL_SHARE / (1 - PERSONAL_SHARE)) ** -0.5
+        self.share_of_sum = divide(removed, sizes, 0)[:, None]
+
+    def remove(self, values: Array) -> Array:
+        return values - ((self.members @ values) * self.share_of_sum.astype(values.dtype))[self.person]
 
 
 class ShapedRows:
@@ -119,15 +122,22 @@ class ShapedRows:
 
     def __init__(self, shaped: Array, people: Sequence[Array]) -> None:
         self.shaped = shaped
-        self.people = people
+        self._levels = [_PersonalLevels(person) for person in people]
         self.centre = shaped.mean(axis=0)
-        self._adjusted = _without_levels(shaped, people)
+        self._adjusted = self._without_levels(shaped)
         norm = np.sqrt(np.einsum("ij,ij->j", self._adjusted, self._adjusted))
         self._inverse_norm = divide(norm > 1e-3, norm, 0)
 
+    def _without_levels(self, values: Array) -> Array:
+        """Row x anything, centred, and without people's levels."""
+        values = values - values.mean(axis=0)
+        for levels in self._levels:
+            values = levels.remove(values)
+        return values
+
     def z_scores(self, versions: Array) -> Array:
         """How strongly each shape goes with each version of the labels, as version x shape."""
-        outcomes = _without_levels(versions.T.astype(np.float32), self.people).T
+        outcomes = self._without_levels(versions.T.astype(np.float32)).T
         spread = outcomes.std(axis=1, keepdims=True)
         return divide((outcomes @ self._adjusted) * self._inverse_norm, spread, 0)
 
