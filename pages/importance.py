@@ -32,12 +32,12 @@ def choose_class() -> str | None:
     return controls.choose("Class", "class", classes) if classes else None
 
 
-def effects_of(chosen: pd.DataFrame, class_name: str | None) -> pd.DataFrame:
-    effects = view.source.ask(ResultsFile.effects, int(model["model_id"]), tuple(chosen["position"].tolist()))
-    effects = outcome.effects_toward(class_name, effects, view.predictions(model))
-    if effects.empty:
+def shap_points(chosen: pd.DataFrame, class_name: str | None) -> pd.DataFrame:
+    points = view.source.ask(ResultsFile.shap_points, int(model["model_id"]), tuple(chosen["position"].tolist()))
+    points = outcome.points_toward(class_name, points, view.predictions(model))
+    if points.empty:
         stop(f"Too few {outcome.noun}s were predicted as this class.")
-    return effects
+    return points
 
 
 def drill_down(point: list[Any]) -> None:
@@ -79,7 +79,7 @@ def direction() -> None:
         f"{outcome.dots_caption(class_name, view.predictions(model))} Purple dots on the right mean that high values "
         f"push toward {outcome.direction(class_name)}."
     )
-    chart = figures.beeswarm(chosen, effects_of(chosen, class_name), view.timeline, outcome.estimate_axis(class_name))
+    chart = figures.beeswarm(chosen, shap_points(chosen, class_name), view.timeline, outcome.estimate_axis(class_name))
     show_chart(chart, view.file_name("beeswarm"), caption)
 
 
@@ -93,7 +93,9 @@ def dependence() -> None:
         f"{outcome.dots_caption(class_name, view.predictions(model))} Above zero, the feature pushes toward "
         f"{outcome.direction(class_name)}."
     )
-    chart = figures.dependence(chosen, effects_of(chosen, class_name), view.timeline, outcome.estimate_axis(class_name))
+    chart = figures.dependence(
+        chosen, shap_points(chosen, class_name), view.timeline, outcome.estimate_axis(class_name)
+    )
     show_chart(chart, view.file_name("dependence"), caption)
 
 

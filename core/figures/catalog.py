@@ -82,9 +82,9 @@ def _direction(selection: Selection) -> Chart:
     outcome = shown_outcome(selection.model)
     predictions = selection.rows("predictions")
     class_name = _chosen_class(selection.class_name, outcome.shap_classes(predictions))
-    effects = selection.file.effects(int(selection.model["model_id"]), tuple(top["position"]))
-    effects = outcome.effects_toward(class_name, effects, predictions)
-    return importance.beeswarm(top, effects, selection.timeline, outcome.estimate_axis(class_name))
+    points = selection.file.shap_points(int(selection.model["model_id"]), tuple(top["position"]))
+    points = outcome.points_toward(class_name, points, predictions)
+    return importance.beeswarm(top, points, selection.timeline, outcome.estimate_axis(class_name))
 
 
 def _chosen_class(wanted: str | None, classes: list[str]) -> str | None:

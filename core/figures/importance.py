@@ -153,13 +153,13 @@ def groups_by_feature(importances: dict[str, pd.DataFrame], timeline: Timeline, 
     return chart(table, traces, x_axis, style.labelled_rows(labels), 110 + 30 * len(top))
 
 
-def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline, scale: str) -> Chart:
+def beeswarm(top: pd.DataFrame, points: pd.DataFrame, timeline: Timeline, scale: str) -> Chart:
     """A dot per held-out row and feature, coloured by the rank of its value. `scale` names what the model estimates."""
     labels = feature_labels(top, timeline)
-    row = effects["position"].map({position: number for number, position in enumerate(top["position"])})
-    x = effects["shap"].to_numpy()
-    y = (row + _spread(effects["shap"], row)).to_numpy()
-    rank = effects["rank"] if "rank" in effects else value_ranks(effects)
+    row = points["position"].map({position: number for number, position in enumerate(top["position"])})
+    x = points["shap"].to_numpy()
+    y = (row + _spread(points["shap"], row)).to_numpy()
+    rank = points["rank"] if "rank" in points else value_ranks(points)
     shade = (rank * (len(SHADES) - 0.001)).astype(int).to_numpy()
     radius = (np.ptp(x) or 1) / 330
     shapes = [
@@ -173,14 +173,14 @@ def beeswarm(top: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline, scale
         for colour, name in SHADES.items()
         if name
     ]
-    table = effects.drop(columns="position").assign(feature=np.array(labels)[row])
+    table = points.drop(columns="position").assign(feature=np.array(labels)[row])
     x_axis = {"title": _shap_axis(scale), "range": [x.min() - 5 * radius, x.max() + 5 * radius]}
     return chart(table, legend, x_axis, style.labelled_rows(labels), 110 + 36 * len(top), shapes=shapes)
 
 
-def value_ranks(effects: pd.DataFrame) -> pd.Series:
+def value_ranks(points: pd.DataFrame) -> pd.Series:
     """Each value's place among its feature's, from 0 to 1. As a column `rank`, it outlasts a choice of rows."""
-    return effects.groupby("position")["value"].rank(pct=True).fillna(0.5)
+    return points.groupby("position")["value"].rank(pct=True).fillna(0.5)
 
 
 def _shap_axis(scale: str) -> str:
@@ -205,19 +205,19 @@ def _strokes(x: np.ndarray, y: np.ndarray, radius: float, colour: str) -> Trace:
     return {"type": "path", "path": path, "line": {"width": 4, "color": colour}}
 
 
-def dependence(feature: pd.DataFrame, effects: pd.DataFrame, timeline: Timeline, scale: str) -> Chart:
+def dependence(feature: pd.DataFrame, points: pd.DataFrame, timeline: Timeline, scale: str) -> Chart:
     """One feature's SHAP value against its own value."""
-    points = {
+    dots = {
         "type": "scatter",
         "mode": "markers",
-        "x": effects["value"].to_numpy(),
-        "y": effects["shap"].to_numpy(),
-        "text": style.row_names(effects),
+        "x": points["value"].to_numpy(),
+        "y": points["shap"].to_numpy(),
+        "text": style.row_names(points),
         "marker": {"size": 6, "opacity": 0.65, "color": style.modality_colour(feature["modality"].iloc[0])},
         "hovertemplate": "%{text}<br>value %{x:.3g}, SHAP %{y:.3g}<extra></extra>",
     }
     x_axis = {"title": text(feature_labels(feature, timeline)[0])}
-    return chart(effects.drop(columns="position"), [points], x_axis, {"title": _shap_axis(scale)})
+    return chart(points.drop(columns="position"), [dots], x_axis, {"title": _shap_axis(scale)})
 
 
 def waterfall(

@@ -108,12 +108,12 @@ class ShownOutcome(ABC):
         """The classes that a figure of SHAP values has to choose from, if they differ between the rows."""
         return []
 
-    def effects_toward(self, class_name: str | None, effects: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
-        """Those of `ResultsFile.effects` that have one meaning."""
-        return effects
+    def points_toward(self, class_name: str | None, points: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+        """Those of `ResultsFile.shap_points` that have one meaning."""
+        return points
 
     def dots_caption(self, class_name: str | None, predictions: pd.DataFrame) -> str:
-        """Which rows `effects_toward` keeps."""
+        """Which rows `points_toward` keeps."""
         return f"A dot is one held-out {self.noun}."
 
 
@@ -191,13 +191,13 @@ class Classes(_Categorical):
     def shap_classes(self, predictions: pd.DataFrame) -> list[str]:
         return sorted(set(predictions["predicted"]))
 
-    def effects_toward(self, class_name: str | None, effects: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    def points_toward(self, class_name: str | None, points: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
         ids = ["conversation", "participant"] if self.level == "person" else ["conversation"]
-        predicted = effects[ids].merge(predictions, how="left", on=ids)["predicted"]
+        predicted = points[ids].merge(predictions, how="left", on=ids)["predicted"]
         is_for_class = (predicted == class_name).to_numpy()
         if _has_two_classes(predictions):
-            return effects.assign(shap=effects["shap"].where(is_for_class, -effects["shap"]))
-        return effects.assign(rank=importance.value_ranks(effects))[is_for_class].reset_index(drop=True)
+            return points.assign(shap=points["shap"].where(is_for_class, -points["shap"]))
+        return points.assign(rank=importance.value_ranks(points))[is_for_class].reset_index(drop=True)
 
     def dots_caption(self, class_name: str | None, predictions: pd.DataFrame) -> str:
         if _has_two_classes(predictions):

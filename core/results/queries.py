@@ -36,7 +36,7 @@ class ResultsFile:
 
     def _query(self, sql: str, *values: Any) -> pd.DataFrame:
         with reading(self.path) as connection:
-            return _frame(connection, sql, *values)
+            return query_frame(connection, sql, *values)
 
     def runs(self) -> pd.DataFrame:
         """Newest first and indexed by id, with the settings and versions decoded."""
@@ -49,7 +49,7 @@ class ResultsFile:
         """A table's rows for a run, or for its models, as they are stored."""
         with reading(self.path) as connection:
             condition = run_condition(connection.sql(f"FROM {table}").columns)
-            return _frame(connection, f"FROM {table} WHERE {condition}", run_id)
+            return query_frame(connection, f"FROM {table} WHERE {condition}", run_id)
 
     def of_model(self, table: str, model_id: int) -> pd.DataFrame:
         """A table's rows for one model."""
@@ -62,8 +62,8 @@ class ResultsFile:
         """
         with reading(self.path) as connection:
             learners = _learners(connection, run_id)
-            settings = _frame(connection, "SELECT settings FROM runs WHERE run_id = ?", run_id)["settings"]
-            models = _frame(
+            settings = query_frame(connection, "SELECT settings FROM runs WHERE run_id = ?", run_id)["settings"]
+            models = query_frame(
                 connection,
                 """SELECT models.* EXCLUDE (headline_metric), headline_metric AS metric, value, low, high
                    FROM models
@@ -100,8 +100,8 @@ class ResultsFile:
 
     def _labelled(self, run_id: int, sql: str, *values: Any) -> pd.DataFrame:
         with reading(self.path) as connection:
-            stored = _frame(connection, "FROM glossary WHERE run_id = ?", run_id)
-            return with_labels(_frame(connection, sql, *values), stored)
+            stored = query_frame(connection, "FROM glossary WHERE run_id = ?", run_id)
+            return with_labels(query_frame(connection, sql, *values), stored)
 
     def labelled(self, table: str, run_id: int) -> pd.DataFrame:
         """A run's rows of a table about features, such as `synchrony`, with each feature's `label`."""
@@ -135,12 +135,12 @@ class ResultsFile:
             level,
         )
 
-    def effects(self, model_id: int, positions: tuple[int, ...]) -> pd.DataFrame:
+    def shap_points(self, model_id: int, positions: tuple[int, ...]) -> pd.DataFrame:
         """For these features of a model, the value and the SHAP value in a fixed sample of its held-out rows."""
         model_id = int(model_id)
         in_model = sorted(positions)
         with reading(self.path) as connection:
-            sample = _frame(
+            sample = query_frame(
                 connection,
                 """SELECT conversation, participant, place FROM shap_rows WHERE model_id = ?
                    ORDER BY hash(conversation, participant) LIMIT ?""",
@@ -149,9 +149,9 @@ class ResultsFile:
             )
             values = _values_in_model(connection, model_id, in_model, sample)
             shap_sql = f"SELECT position, shap FROM shap_lists WHERE model_id = ? AND position IN {_sql_list(in_model)}"
-            shap = _matrix(connection.execute(shap_sql, [model_id]), in_model)
-        effects = sample.loc[np.tile(sample.index, len(in_model)), ["conversation", "participant"]]
-        return effects.reset_index(drop=True).assign(
+            shap = list_matrix(connection.execute(shap_sql, [model_id]), in_model)
+        points = sample.loc[np.tile(sample.index, len(in_model)), ["conversation", "participant"]]
+        return points.reset_index(drop=True).assign(
             position=np.repeat(in_model, len(sample)), value=values.ravel(), shap=shap[:, sample["place"]].ravel()
         )
 
@@ -159,7 +159,7 @@ class ResultsFile:
         """Each person's value of these features."""
         return self._query(
             f"""SELECT participant, position, cells[place + 1] AS value
-                FROM {_feature_lists(positions)}
+                FROM {feature_lists_at(positions)}
                 JOIN feature_rows USING (feature_table) JOIN runs USING (feature_table)
                 WHERE run_id = ? AND conversation = ? ORDER BY place, position""",
             run_id,
@@ -172,7 +172,7 @@ class ResultsFile:
         `shap` is in the order of the model's `importance`.
         """
         with reading(self.path) as connection:
-            prediction = _frame(
+            prediction = query_frame(
                 connection,
                 """SELECT predictions.*, place FROM predictions JOIN shap_rows USING (model_id, fold, conversation)
                    WHERE model_id = ? AND conversation = ? AND coalesce(predictions.participant = ?, true)
@@ -182,7 +182,7 @@ class ResultsFile:
                 participant,
             )
             sql = "SELECT shap[? + 1] AS shap FROM shap_lists WHERE model_id = ? ORDER BY position"
-            shap = [_frame(connection, sql, place, model_id)["shap"].to_numpy() for place in prediction["place"]]
+            shap = [query_frame(connection, sql, place, model_id)["shap"].to_numpy() for place in prediction["place"]]
         return prediction.assign(shap=shap)
 
     def traces(self, run_id: int, conversation: str) -> pd.DataFrame:
@@ -234,7 +234,8 @@ class ResultsFile:
         )
 
 
-def _frame(connection: DuckDBPyConnection, sql: str, *values: Any) -> pd.DataFrame:
+def query_frame(connection: DuckDBPyConnection, sql: str, *values: Any) -> pd.DataFrame:
+    """The answer to a query, whose `?` stand for these values."""
     python_values = [value.item() if isinstance(value, np.generic) else value for value in values]
     return connection.execute(sql, python_values).df()
 
@@ -249,7 +250,7 @@ def _values_in_model(
     connection: DuckDBPyConnection, model_id: int, positions: Sequence[int], rows: pd.DataFrame
 ) -> Array:
     """Feature x row: what a model saw at these ascending positions. A conversation's are derived from its people's."""
-    used = _frame(
+    used = query_frame(
         connection,
         f"""SELECT feature_table, level, used.side, stored.position, stored.side AS stored_side
             FROM importance used JOIN models USING (model_id) JOIN runs USING (run_id)
@@ -263,10 +264,10 @@ def _values_in_model(
         SPREAD,
     )
     feature_table = used["feature_table"].iloc[0]
-    people = _frame(connection, "FROM feature_rows WHERE feature_table = ? ORDER BY place", feature_table)
+    people = query_frame(connection, "FROM feature_rows WHERE feature_table = ? ORDER BY place", feature_table)
     stored = used[["position", "stored_side"]].drop_duplicates().rename(columns={"stored_side": "side"})
-    sql = f"SELECT position, cells FROM {_feature_lists(stored['position'].tolist())} WHERE feature_table = ?"
-    values = _matrix(connection.execute(sql, [feature_table]), stored["position"].tolist())
+    sql = f"SELECT position, cells FROM {feature_lists_at(stored['position'].tolist())} WHERE feature_table = ?"
+    values = list_matrix(connection.execute(sql, [feature_table]), stored["position"].tolist())
     table = FeatureTable(stored.reset_index(drop=True), values.T)
     ids = ["conversation", "participant"]
     if used["level"].iloc[0] == "conversation":
@@ -281,12 +282,12 @@ def _sql_list(positions: Sequence[int]) -> str:
     return f"({', '.join(str(int(position)) for position in positions)})"
 
 
-def _feature_lists(positions: Sequence[int]) -> str:
-    """The offset keeps other conditions out of this query, which then uses the index."""
+def feature_lists_at(positions: Sequence[int]) -> str:
+    """A subquery for these features. The offset keeps other conditions out of it, so that it uses the index."""
     return f"(FROM feature_lists WHERE position IN {_sql_list(positions)} OFFSET 0)"
 
 
-def _matrix(answer: DuckDBPyConnection, positions: Sequence[int]) -> Array:
+def list_matrix(answer: DuckDBPyConnection, positions: Sequence[int]) -> Array:
     """Rows of a position and a list, as feature x row in the order of `positions`."""
     stored_positions, lists = answer.fetchnumpy().values()
     by_position = dict(zip(stored_positions.tolist(), lists, strict=True))

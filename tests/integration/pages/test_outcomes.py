@@ -150,7 +150,7 @@ def test_a_conversations_features_are_the_mean_and_spread_of_its_peoples(study):
     results = ResultsFile(study / "results.duckdb")
     model_id = int(main_model(study, "task")["model_id"])
     features = results.importance(1, model_id)
-    found = results.effects(model_id, tuple(features["position"])).merge(features.drop(columns="value"))
+    found = results.shap_points(model_id, tuple(features["position"])).merge(features.drop(columns="value"))
     keys = ["conversation", "interval_index", "name"]
     by_hand = pd.read_csv(study / "features.csv").drop(columns="participant").melt(keys[:2], var_name="name")
     expected = by_hand.groupby(keys)["value"].agg(everyone="mean", spread="std").rename_axis(columns="side").stack()

@@ -74,10 +74,10 @@ def test_the_methods_recognise_the_notes_on_a_recurring_person_and_cluster():
 
 @pytest.mark.parametrize(("classes", "expected"), [("ab", [0.1, -0.2, 0.3]), ("abc", [0.1, 0.3])])
 def test_shap_values_of_other_classes_are_mirrored_if_there_are_two_and_else_left_out(classes, expected):
-    effects = pd.DataFrame({"conversation": list("xyz"), "position": 0, "value": [1, 2, 3], "shap": [0.1, 0.2, 0.3]})
+    points = pd.DataFrame({"conversation": list("xyz"), "position": 0, "value": [1, 2, 3], "shap": [0.1, 0.2, 0.3]})
     predictions = pd.DataFrame({"conversation": list("zxy"), "predicted": list("aab")})
     predictions["class_probabilities"] = [dict.fromkeys(classes, 0)] * 3
-    assert Classes("task", "conversation").effects_toward("a", effects, predictions)["shap"].tolist() == expected
+    assert Classes("task", "conversation").points_toward("a", points, predictions)["shap"].tolist() == expected
 
 
 def test_without_rows_only_the_means_of_like_estimates_are_drawn():

@@ -114,7 +114,7 @@ def test_the_dashboards_queries_equal_the_documented_views(finished_study):
         .sort_index()
     )
     positions = (*expected["shap"].abs().groupby("position").mean().nlargest(3).index, 0)
-    found = results.effects(model, positions).set_index(keys).sort_index()
+    found = results.shap_points(model, positions).set_index(keys).sort_index()
     wanted = expected.query("position in @positions")[["value", "shap"]]
     pd.testing.assert_frame_equal(found, wanted, check_dtype=False, check_index_type=False)
     conversation, person, _ = expected.index[-1]
@@ -129,9 +129,9 @@ def test_a_missing_value_stays_missing_in_a_features_effects(tmp_path):
     rows, features = dating(events=4, signals=1, intervals=1)
     features.values[::3] = np.nan
     convolens("run", feature_study(tmp_path, rows, features), *FAST_FLAGS)
-    effects = ResultsFile(tmp_path / "results.duckdb").effects(1, (0,))
-    assert 0.2 < effects["value"].isna().mean() < 0.5
-    assert effects["shap"].notna().all()
+    points = ResultsFile(tmp_path / "results.duckdb").shap_points(1, (0,))
+    assert 0.2 < points["value"].isna().mean() < 0.5
+    assert points["shap"].notna().all()
 
 
 HEADER_BYTES = 3 * 4096
