@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from convolens.core.readers.transcripts import Transcript, TranscriptReader
     from convolens.core.signals.utterance import Utterance
     from convolens.pipelines.api.frames import analyse
+    from convolens.pipelines.api.power import power
     from convolens.pipelines.api.results import Results, open_results
     from convolens.pipelines.api.study import Study, load_study
 
@@ -46,6 +47,7 @@ _MODULES = {
     "register_reader": "core.readers.registry",
     "unregister_reader": "core.readers.registry",
     "analyse": "pipelines.api.frames",
+    "power": "pipelines.api.power",
     "Results": "pipelines.api.results",
     "open_results": "pipelines.api.results",
     "Study": "pipelines.api.study",
@@ -69,6 +71,7 @@ __all__ = [
     "learners",
     "load_study",
     "open_results",
+    "power",
     "register_extractor",
     "register_learner",
     "register_reader",

@@ -19,7 +19,7 @@ from convolens.core.evaluation.topics.metrics import wilson
 from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.execution import InProcess
 from convolens.core.features.table import FeatureTable
-from convolens.core.inference.group_comparison import compare_groups
+from convolens.core.inference.effects.groups import compare_groups
 from convolens.core.simulation import behaviour, layouts
 from convolens.core.study.settings import Effect
 from convolens.core.study.settings_file import load_settings
@@ -59,7 +59,7 @@ def equal_groups(seed: int) -> Figures:
     table = behaviour.measured_features(levels, random)
     rows["decision"] = behaviour.draw_decisions(levels, truth, random)
     groups = {str(model.spec.group): model.data for model in main_models(rows, table)}
-    return {"passed": compare_groups(groups, rows, SETTINGS, InProcess())["p_adjusted"].min() <= ALPHA}
+    return {"passed": compare_groups(groups, SETTINGS, InProcess())["p_adjusted"].min() <= ALPHA}
 
 
 def repeated(study: Callable[[int], Figures], seeds: Sequence[int], jobs: int) -> str:

@@ -40,6 +40,7 @@ def _check_with(request: Request, workers: Workers) -> CheckResult:
             with problems.collect():
                 draft = draft_run(request, inputs.data, workers.cores)
                 result.plan, result.estimate = draft.plan, draft.estimate
+                result.power = draft.work.effects.outlooks()
                 result.notes = [*synchrony.expected_notes(inputs.data), *draft.work.note_lines()]
                 result.left_out += draft.work.left_out
                 result.fits_models = bool(draft.work.chosen or draft.work.topics or draft.work.effects.subjects)

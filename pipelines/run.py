@@ -119,14 +119,13 @@ def _compute(request: Request, workers: Workers) -> Run:
 
 
 def _add_models(rows: Run, plan: RunPlan, data: StudyData, dataset: FeatureDataset, workers: Workers) -> None:
-    if not plan.chosen:
-        return
     study = data.study
     headlines = Headlines(plan.outcomes.models, study.settings, workers)
     analyses = Analyses(plan, data, dataset, headlines, workers)
     for results in chain(fit_models(plan, headlines, study.settings, workers), analyses.models()):
         rows.add_model(model_tables(results, study.rows, study.settings))
-    rows.add({"learners": learner_rows(plan.outcomes.models, study.settings)})
+    if plan.chosen:
+        rows.add({"learners": learner_rows(plan.outcomes.models, study.settings)})
     rows.add({"group_differences": analyses.group_differences()})
     rows.add_notes(analyses.notes)
 

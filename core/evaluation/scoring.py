@@ -14,7 +14,6 @@ from convolens.core.evaluation import metrics
 from convolens.core.evaluation.concordance import Strata
 from convolens.core.evaluation.metrics import Bootstrap
 from convolens.core.learners.fold_result import Estimates
-from convolens.core.learners.numerics import Slopes, linear_slopes, logistic_slopes
 from convolens.core.study.outcomes import ClassesOutcome, NumberOutcome, Outcome, YesNoOutcome
 
 
@@ -74,15 +73,6 @@ class Scoring(ABC):
     def of_predicted(self, values: Array, estimates: Array) -> Array:
         """One value for each row, from values that are laid out like the estimates."""
         return values
-
-    @property
-    def contrasts(self) -> list[str | None]:
-        """What a behaviour has a slope for: each class, or the outcome as a whole."""
-        return [None]
-
-    @abstractmethod
-    def slopes(self, values: Array, labels: Array, contrast: str | None, penalty: float) -> Slopes:
-        """How the outcome goes with each column of `values`."""
 
 
 @dataclass(frozen=True)
@@ -146,9 +136,6 @@ class YesNoScoring(_CategoricalScoring):
             tables.append(raw.assign(metric=raw["metric"] + "_raw"))
         return pd.concat(tables)
 
-    def slopes(self, values: Array, labels: Array, contrast: str | None, penalty: float) -> Slopes:
-        return logistic_slopes(values, labels, penalty)
-
 
 class ClassesScoring(_CategoricalScoring):
     """Each class is scored against the rest, and the classes count equally. Of two, the second stands for both."""
@@ -169,14 +156,6 @@ class ClassesScoring(_CategoricalScoring):
 
     def of_predicted(self, values: Array, estimates: Array) -> Array:
         return values[np.arange(len(values)), self.outcome.predictions(estimates)]
-
-    @property
-    def contrasts(self) -> list[str | None]:
-        return list(self._scored.values())
-
-    def slopes(self, values: Array, labels: Array, contrast: str | None, penalty: float) -> Slopes:
-        is_class = np.array(self.outcome.class_names)[labels] == contrast
-        return logistic_slopes(values, is_class.astype(int), penalty)
 
 
 @dataclass(frozen=True)
@@ -217,9 +196,6 @@ class NumberScoring(Scoring):
             for weights in bootstrap.weights()
         ]
         return metrics.with_intervals(blocks)
-
-    def slopes(self, values: Array, labels: Array, contrast: str | None, penalty: float) -> Slopes:
-        return linear_slopes(values, labels, penalty)
 
 
 SCORINGS: dict[str, Callable[[Any], Scoring]] = {

@@ -14,6 +14,10 @@ def mean_of_others(values: Array) -> Array:
 def partner_means(values: Array, conversations: pd.Series) -> Array:
     """`mean_of_others` within each conversation. Both arguments have a row per person and conversation."""
     means = np.full(values.shape, np.nan)
+    by_size: dict[int, list[Array]] = {}
     for people in conversations.groupby(conversations).indices.values():
-        means[people] = mean_of_others(values[people])
+        by_size.setdefault(len(people), []).append(people)
+    for alike in by_size.values():
+        seats = np.transpose(alike)  # Person x conversation.
+        means[seats] = mean_of_others(values[seats])
     return means

@@ -1,9 +1,9 @@
-"""Standardising and small regressions, which the learners, the topic models and the group comparison share."""
+"""Standardising and small regressions, which the learners, the topic models and the odds ratios share."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from convolens.core.arrays import Array, divide
 
@@ -70,28 +70,3 @@ def logistic_regression(design: Array, labels: Array, penalty: Array, offset: fl
         if size.max() < TOLERANCE:
             break
     return LogisticFit(coefficients, np.broadcast_to(probability, (*step.shape[:-1], labels.shape[-1])), information)
-
-
-@dataclass(frozen=True)
-class Slopes:
-    """Each column's slope, and as row x column each row's influence on it."""
-
-    slope: Array
-    influence: Array
-
-
-def logistic_slopes(values: Array, labels: Array, penalty: float) -> Slopes:
-    """A separate logistic regression on each column of `values`, whose slope has this ridge `penalty`."""
-    design = np.stack([np.ones(values.T.shape), values.T], axis=-1)
-    fit = logistic_regression(design, labels, np.array([0, penalty]), offset=logit(labels.mean()))
-    leverage = (design @ np.linalg.inv(fit.information))[..., 1]
-    return Slopes(fit.coefficients[:, 1], (leverage * (labels - fit.probability)).T)
-
-
-def linear_slopes(values: Array, labels: Array, penalty: float) -> Slopes:
-    """The same by least squares, in standard deviations of the labels."""
-    centred = values - values.mean(axis=0)
-    outcome = divide(labels - labels.mean(), labels.std(), 0)
-    leverage = centred / ((centred**2).sum(axis=0) + penalty)
-    slope = outcome @ leverage
-    return Slopes(slope, leverage * (outcome[:, None] - slope * centred))

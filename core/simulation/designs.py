@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.arrays import Array
+from convolens.core.features.partners import partner_means
 from convolens.core.simulation import layouts
-from convolens.core.simulation.behaviour import Levels, draw_levels
+from convolens.core.simulation.behaviour import draw_levels
 from convolens.core.study.graph import ConversationGraph, codes
 from convolens.core.study.outcomes import Level
 from convolens.core.study.recordings import IDS
@@ -64,16 +65,16 @@ DESIGNS = {
 }
 
 
-def _cut(hidden: Array, shares: tuple[float, ...]) -> Array:
+def cut(hidden: Array, shares: tuple[float, ...]) -> Array:
     """0, 1, 2... in about these shares."""
     return np.searchsorted(np.quantile(hidden, np.cumsum(shares)[:-1]), hidden)
 
 
 # By name: the `kind`, and how three hidden outcomes, as outcome x row, show as one. Most use only the first.
 SCALES: dict[str, tuple[str, Callable[[Array, Random], Array]]] = {
-    "yes/no": ("yes_no", lambda hidden, _: _cut(hidden[0], (0.5, 0.5))),
-    "15% yes": ("yes_no", lambda hidden, _: _cut(hidden[0], (0.85, 0.15))),
-    "rating": ("number", lambda hidden, _: 1 + _cut(hidden[0], RATING_SHARES)),
+    "yes/no": ("yes_no", lambda hidden, _: cut(hidden[0], (0.5, 0.5))),
+    "15% yes": ("yes_no", lambda hidden, _: cut(hidden[0], (0.85, 0.15))),
+    "rating": ("number", lambda hidden, _: 1 + cut(hidden[0], RATING_SHARES)),
     "normal": ("number", lambda hidden, _: hidden[0].round(3)),
     "count": ("number", lambda hidden, random: random.poisson(np.exp(0.5 + hidden[0]))),
     "three classes": ("classes", lambda hidden, _: np.array(["a", "b", "c"])[hidden.argmax(axis=0)]),
@@ -126,7 +127,7 @@ class Scenario:
         rows["site"] = _sites(rows)
         signals = [("visual", f"behaviour_{number}") for number in range(self.behaviours)]
         levels = draw_levels(rows, signals, self.intervals, random)
-        hidden = np.array([_unexplained(levels, random) for _ in range(3)])
+        hidden = np.array([unexplained_outcome(rows, random) for _ in range(3)])
         driver = levels.values[:, self.effect_in or range(self.intervals), 0].mean(axis=1)
         hidden[0] += self.effect * driver / driver.std()
         measured = levels.values + random.normal(0, MEASUREMENT_NOISE, levels.values.shape)
@@ -150,19 +151,19 @@ def _sites(rows: pd.DataFrame) -> Array:
     return np.array([f"site {number + 1}" for number in range(SITES)])[component % SITES]
 
 
-def _unexplained(levels: Levels, random: Random) -> Array:
+def unexplained_outcome(rows: pd.DataFrame, random: Random) -> Array:
     """A hidden outcome that has nothing to do with behaviour."""
 
     def effects_of(column: str) -> Array:
-        unit = codes(levels.rows[column])
+        unit = codes(rows[column])
         return random.normal(size=unit.max() + 1)[unit]
 
     parts = {
         "person": np.sqrt(PERSON) * effects_of("participant"),
-        "partner": np.sqrt(PARTNER) * np.nan_to_num(levels.partner_mean(effects_of("participant"))),
+        "partner": np.sqrt(PARTNER) * np.nan_to_num(partner_means(effects_of("participant"), rows["conversation"])),
         "conversation": np.sqrt(CONVERSATION) * effects_of("conversation"),
         "site": np.sqrt(SITE) * effects_of("site"),
-        "noise": np.sqrt(NOISE) * random.normal(size=len(levels.rows)),
+        "noise": np.sqrt(NOISE) * random.normal(size=len(rows)),
     }
     return np.sum(list(parts.values()), axis=0)
 

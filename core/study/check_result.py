@@ -13,6 +13,7 @@ class CheckResult(Understanding):
     warnings: list[str] = []
     problems: list[str] = []
     plan: list[str] = []
+    power: list[str] = []
     notes: list[str] = []
     estimate: str | None = None
     fits_models: bool | None = None
@@ -25,7 +26,7 @@ class CheckResult(Understanding):
     def lines(self) -> list[str]:
         """Everything but the problems, as `convolens check` prints it."""
         warnings = [f"Warning: {warning}" for warning in merged_messages(self.warnings)]
-        lines = [*describe(self), *warnings, *self.plan, *self.notes]
+        lines = [*describe(self), *warnings, *self.plan, *self.power, *self.notes]
         if self.estimate:
             lines.append(self.estimate)
         if self.ready and self.fits_models is False:

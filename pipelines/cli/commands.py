@@ -167,6 +167,39 @@ def run(
 
 
 @app.command()
+def power(
+    design: Annotated[str, typer.Argument(help="pairs, groups, alone, events, round-robins or interviewers.")],
+    count: Annotated[int, typer.Argument(help="How many of them.")],
+    size: Annotated[
+        int | None, typer.Option(help="People in a group or round robin, on each side of an event, or per interviewer.")
+    ] = None,
+    meetings: Annotated[int, typer.Option(help="How often each pair, group or person is recorded.")] = 1,
+    kind: Annotated[str, typer.Option(metavar="number|yes_no|classes", help="Of the outcome.")] = "number",
+    level: Annotated[str, typer.Option(metavar="person|conversation", help="Of the outcome.")] = "person",
+    yes_share: Annotated[float, typer.Option(help="Of a yes/no outcome.")] = 0.5,
+    classes: Annotated[int, typer.Option(help="How many, of equal size.")] = 3,
+    behaviours: Annotated[int, typer.Option(help="How many will be tested.")] = 365,
+    hypotheses: Annotated[int, typer.Option(help="How many will be named beforehand.")] = 1,
+    correlation: Annotated[float | None, typer.Option(metavar="R", help="Also give the power to find this.")] = None,
+) -> None:
+    """Show the smallest effect that a planned study would find."""
+    result = convolens.power(
+        design,
+        count,
+        size=size,
+        meetings=meetings,
+        kind=kind,
+        level=level,
+        yes_share=yes_share,
+        classes=classes,
+        behaviours=behaviours,
+        hypotheses=hypotheses,
+        correlation=correlation,
+    )
+    print(result)
+
+
+@app.command()
 def serve(
     study: StudyOrFile,
     port: Port = None,

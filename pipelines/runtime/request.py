@@ -51,10 +51,6 @@ class Request:
         names = self.wanted.get(field)
         return not names or normalize_text(name) in map(normalize_text, names)
 
-    def covers(self, outcome: str, group: str) -> bool:
-        """Whether this outcome is asked for in this group."""
-        return self.wants("outcome", outcome) and self.wants("group", group)
-
     @contextmanager
     def workers(self, cache_parent: Path, reporter: Reporter) -> Iterator[Workers]:
         """The run's workers, which end with the block. Their cache is a folder in `cache_parent`."""

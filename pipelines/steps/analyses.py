@@ -13,10 +13,12 @@ from convolens.core.evaluation.models import ModelData, PlannedModel
 from convolens.core.evaluation.plan import plan_outcomes
 from convolens.core.evaluation.plan_record import Plan
 from convolens.core.evaluation.sensitivity import Alternative, alternatives, other_seeds, with_seed
-from convolens.core.evaluation.spec import ALL_FEATURES, ModelSpec
+from convolens.core.evaluation.spec import ModelSpec
 from convolens.core.explanation.model_results import ModelResults
 from convolens.core.features.dataset import FeatureDataset
-from convolens.core.inference.group_comparison import compare_groups
+from convolens.core.inference.effects.groups import compare_groups
+from convolens.core.inference.effects.plan import why_not_testable
+from convolens.core.inference.effects.sample import OutcomeSample
 from convolens.core.study.notes import Note
 from convolens.core.study.settings import Settings
 from convolens.pipelines.runtime.workers import Workers
@@ -49,18 +51,17 @@ class Analyses:
 
     def group_differences(self) -> pd.DataFrame:
         """For each outcome of the run, over all groups and behaviours, however else the run is narrowed."""
-        if "groups" not in self.settings.analyses.run or not (self.plan.chosen and self.plan.explains):
+        if "groups" not in self.settings.analyses.run:
             return pd.DataFrame()
-        by_outcome: dict[str, dict[str, ModelData]] = {model.spec.outcome: {} for model in self.plan.chosen}
-        for model in self.plan.outcomes.models:
-            if model.is_main and model.spec.feature_set == ALL_FEATURES and model.spec.outcome in by_outcome:
-                by_outcome[model.spec.outcome][str(model.spec.group)] = model.data
+        by_outcome: dict[str, dict[str, ModelData]] = {outcome: {} for outcome in self.plan.reported_outcomes}
+        for (outcome, group), data in self.plan.outcomes.data.items():
+            if outcome in by_outcome and not why_not_testable(data, OutcomeSample.from_model_data(data)):
+                by_outcome[outcome][group] = data
         comparable = [groups for groups in by_outcome.values() if len(groups) > 1]
-        if not comparable:
+        if by_outcome and not comparable:
             self._note("Groups were not compared, since fewer than two have a model.")
-            return pd.DataFrame()
-        rows = self.data.study.rows
-        return pd.concat(compare_groups(groups, rows, self.settings, self.workers) for groups in comparable)
+        tables = [compare_groups(groups, self.settings, self.workers) for groups in comparable]
+        return pd.concat(tables) if tables else pd.DataFrame()
 
     def _note(self, message: str, about: ModelSpec | None = None) -> None:
         note = Note("analyses", message, *about.subject) if about else Note("analyses", message)

@@ -4,7 +4,7 @@ from convolens.core.features.glossary import glossary_entries
 from convolens.core.inference.effects.findings import Findings, find
 from convolens.pipelines.runtime.request import Request
 from convolens.pipelines.runtime.workers import Workers
-from convolens.pipelines.steps.plan import RunPlan, modelled_outcomes
+from convolens.pipelines.steps.plan import RunPlan
 from convolens.pipelines.steps.read import StudyData
 
 
@@ -17,10 +17,8 @@ def find_effects(request: Request, plan: RunPlan, data: StudyData, workers: Work
     }
     signals = {(entry.modality, entry.name): entry.signal for entry in glossary_entries(names, data.extractors)}
     findings = find(plan.effects, signals, data.study.settings, workers)
-    in_step = modelled_outcomes(request, data.study)
     return [
         each
         for each in findings
-        if each.subject.outcome.name in {outcome.name for outcome in in_step}
-        and request.covers(each.subject.outcome.name, each.subject.group)
+        if each.subject.outcome.name in plan.reported_outcomes and request.wants("group", each.subject.group)
     ]

@@ -43,6 +43,8 @@ class RunPlan:
         Whether the chosen ones are cross-validated and explained, beside being tested.
     effects
         The tests of single behaviours.
+    reported_outcomes
+        The names of those whose behaviours are reported on.
     topics
         The image network's analysis.
     left_out
@@ -54,6 +56,7 @@ class RunPlan:
     examined: list[PlannedModel]
     explains: bool
     effects: EffectsPlan
+    reported_outcomes: list[str]
     topics: TopicPlan | None
     notes: list[Note]
     left_out: list[Exclusion]
@@ -83,7 +86,10 @@ class RunPlan:
         examined = [model for model in chosen if explains and (model.in_family or (named and model.is_main))]
         effects = _effects_plan(request, study, dataset, plan)
         notes += [*effects.notes, *(Note("topics", note) for note in topics.notes)]
-        return cls(plan, chosen, examined, explains, effects, topics.plan, notes, plan.left_out + topics.left_out)
+        outcomes = dict.fromkeys(outcome for outcome, _ in plan.data) if explains else {}
+        reported = [outcome for outcome in outcomes if request.wants("outcome", outcome)]
+        left_out = plan.left_out + topics.left_out
+        return cls(plan, chosen, examined, explains, effects, reported, topics.plan, notes, left_out)
 
     def note_lines(self) -> list[str]:
         return [note.line for note in self.notes]

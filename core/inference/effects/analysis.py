@@ -8,15 +8,14 @@ from convolens.core.arrays import Array, divide, mean_present
 from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.inference.effects.counterparts import Counterparts
 from convolens.core.inference.effects.mixed_model import MixedModel, Slopes
-from convolens.core.inference.effects.permutation import LargestByChance, products, shuffled_residuals, unit_columns
+from convolens.core.inference.effects.permutation import LargestByChance, permute
 from convolens.core.inference.effects.power import Precision
 from convolens.core.inference.effects.sample import Behaviours, OutcomeSample, unit_means
 from convolens.core.inference.effects.scales import CorrelationRatio, EffectScale, Estimates
 from convolens.core.inference.effects.standardising import testable_z_scores
-from convolens.core.inference.effects.timing import Stretches
+from convolens.core.inference.effects.timing import STRETCH_SHARE, Stretches
 from convolens.core.study.covariate_basis import residuals
 
-STRETCH_SHARE = 0.1  # Of the family-wise error, that which is spent on effects in only a stretch of the conversation.
 CELLS_AT_ONCE = 500_000
 
 
@@ -53,8 +52,10 @@ class GroupEffects:
     ----------
     levels
         `overall`, and where people recur `within` and `between`.
-    p_without_echo
-        The overall p-values, less what a behaviour's other side lends it.
+    has_echo
+        Whether a behaviour's other side lends it some of its overall slope.
+    cautious_p
+        The overall p-values without that, and no lower than the permutations allow.
     family_p
         Adjusted for all behaviours and stretches.
     timings
@@ -70,7 +71,8 @@ class GroupEffects:
     levels: dict[str, Tests]
     course: Tests | None
     class_means: Estimates | None
-    p_without_echo: Array
+    has_echo: Array
+    cautious_p: Array
     family_p: Array
     timings: list[Timing]
     variance_shares: dict[str, float]
@@ -123,12 +125,12 @@ def group_effects(
     p_without_echo = counterparts.p_without_echo(slopes, slopes.at(other_side))
 
     course, stretches = _course(estimator, behaviours.by_interval)
-    by_chance, stretches_by_chance = _largest_by_chance(model, whitened, stretches, permutations, seed)
+    permuted = permute(model, whitened, p_without_echo, stretches, permutations, seed)
     overall_share = 1 - STRETCH_SHARE if stretches else 1.0
-    family_p = by_chance.family_p(p_without_echo) / overall_share
+    family_p = permuted.overall.family_p(p_without_echo) / overall_share
     timings = []
-    if stretches and stretches_by_chance:
-        stretch_p = stretches_by_chance.family_p(_best_stretch_p(model, stretches, counterparts))
+    if stretches and permuted.in_stretches:
+        stretch_p = permuted.in_stretches.family_p(_best_stretch_p(model, stretches, counterparts))
         family_p = np.where(stretch_p / STRETCH_SHARE < family_p, stretch_p / STRETCH_SHARE, family_p)
         candidates = np.flatnonzero((family_p <= ALPHA) | (is_named & ~np.isnan(family_p)))
         timings = _timings(estimator, stretches, candidates, behaviours.by_interval, whitened)
@@ -138,12 +140,13 @@ def group_effects(
         levels=levels,
         course=course,
         class_means=sample.scale.class_means(model, slopes) if isinstance(sample.scale, CorrelationRatio) else None,
-        p_without_echo=p_without_echo,
+        has_echo=(slopes.p_value <= ALPHA) & (p_without_echo > slopes.p_value * (1 + 1e-6)),
+        cautious_p=np.maximum(p_without_echo, permuted.own_p),
         family_p=family_p.clip(max=1),
         timings=timings,
         variance_shares=dict(zip(sample.effects.designs, shares.tolist(), strict=True)),
         precision=Precision.of_behaviours(model, sample.scale, whitened) if whitened.any() else None,
-        by_chance=by_chance,
+        by_chance=permuted.overall,
         overall_share=overall_share,
     )
 
@@ -178,24 +181,6 @@ def _course(estimator: _Estimator, by_interval: Array) -> tuple[Tests | None, St
         batches.append(astuple(estimator.tests(values, columns)))
     fields = (np.concatenate(parts).reshape(n_behaviours, n_intervals) for parts in zip(*batches, strict=True))
     return Tests(*fields), Stretches(whitened)
-
-
-def _largest_by_chance(
-    model: MixedModel, whitened: Array, stretches: Stretches | None, permutations: int, seed: int
-) -> tuple[LargestByChance, LargestByChance | None]:
-    """Over the behaviours in the whole conversation, and over their stretches."""
-    columns = unit_columns(whitened)
-    width = columns.shape[1] * (len(stretches.bounds) if stretches else 1)
-    overall = []
-    in_stretches = []
-    for shuffled in shuffled_residuals(model, permutations, [seed], width):
-        overall.append((products(columns, shuffled) ** 2).sum(axis=1).max(axis=0))
-        if stretches:
-            in_stretches.append(stretches.squared_correlations(shuffled).max(axis=(0, 1)))
-    return (
-        LargestByChance.from_squared_correlations(np.concatenate(overall), model),
-        LargestByChance.from_squared_correlations(np.concatenate(in_stretches), model) if stretches else None,
-    )
 
 
 def _best_stretch_p(model: MixedModel, stretches: Stretches, counterparts: Counterparts) -> Array:

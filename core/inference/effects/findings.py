@@ -76,7 +76,7 @@ def find(
 
     findings = []
     for number, (subject, effects) in enumerate(zip(subjects, results, strict=True)):
-        rows = overall.loc[number].drop(columns=["family_p", "p_without_echo", "groups"])
+        rows = overall.loc[number].drop(columns=["family_p", "cautious_p", "groups"])
         sets, correlations = finding_sets(rows, behaviours[number].whole, signals)
         findings.append(
             Findings(subject, effects, rows.assign(finding_set=sets), correlations, _detectable(subject, effects))
@@ -90,14 +90,15 @@ def _overall_rows(subject: Subject, effects: GroupEffects) -> pd.DataFrame:
         groups=subject.groups,
         hypothesis=subject.is_named,
         family_p=effects.family_p,
-        p_without_echo=effects.p_without_echo,
+        cautious_p=effects.cautious_p,
+        echo=effects.has_echo,
         **asdict(effects.levels["overall"]),
     )
 
 
 def _adjusted(rows: pd.DataFrame) -> pd.DataFrame:
     """An outcome's behaviours in all of its groups are one family. All the hypotheses are another."""
-    p_values = rows["p_without_echo"]
+    p_values = rows["cautious_p"]
     p_adjusted = (rows["family_p"] * rows["groups"]).clip(upper=1)
     p_adjusted[rows["hypothesis"]] = holm(p_values[rows["hypothesis"]].fillna(1).tolist())
     p_adjusted = p_adjusted.where(p_values.notna())
@@ -105,7 +106,6 @@ def _adjusted(rows: pd.DataFrame) -> pd.DataFrame:
         p_adjusted=p_adjusted,
         q_value=p_values.dropna().groupby(rows["outcome"]).transform(stats.false_discovery_control),
         finding=p_adjusted <= ALPHA,
-        echo=(rows["p_value"] <= ALPHA) & (p_values > rows["p_value"] * 1.001),
     )
 
 

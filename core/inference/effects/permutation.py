@@ -13,9 +13,11 @@ from scipy import special
 
 from convolens.core.arrays import Array, divide
 from convolens.core.inference.effects.mixed_model import MixedModel
+from convolens.core.inference.effects.timing import Stretches
 
 CELLS_AT_ONCE = 4_000_000
 MOST_AT_ONCE = 1000
+ROUNDING = 1e-4  # Of single precision, within which a permutation ties with the real outcome.
 
 
 def shuffled_residuals(model: MixedModel, permutations: int, seed: list[int], width: int) -> Iterator[Array]:
@@ -54,15 +56,52 @@ class LargestByChance:
 
     smallest_p: Array
 
-    @classmethod
-    def from_squared_correlations(cls, largest: Array, model: MixedModel) -> "LargestByChance":
-        """`largest` has each permutation's largest squared correlation, summed over the outcome's dimensions."""
-        dimensions = model.residuals.shape[1]
-        share = (largest.astype(float) / dimensions).clip(0, 1)
-        p_values = special.betainc(dimensions * (model.degrees_of_freedom - 1) / 2, dimensions / 2, 1 - share)
-        return cls(np.sort(p_values))
-
     def family_p(self, p_values: Array) -> Array:
         """The share of permutations, counting the real outcome as one, in which some test does at least as well."""
-        at_least_as_small = np.searchsorted(self.smallest_p, p_values * (1 + 1e-5), side="right")
+        at_least_as_small = np.searchsorted(self.smallest_p, p_values * (1 + ROUNDING), side="right")
         return np.maximum((at_least_as_small + 1) / (len(self.smallest_p) + 1), p_values)
+
+
+@dataclass(frozen=True)
+class Permutations:
+    """What permuted outcomes give.
+
+    Attributes
+    ----------
+    overall, in_stretches
+        The best of the behaviours over the whole conversation, and of their stretches, if there are any.
+    own_p
+        For each behaviour, the share of permutations in which it does at least as well itself. Where both it and the
+        outcome are skewed, that is more than the t-distribution says.
+    """
+
+    overall: LargestByChance
+    in_stretches: LargestByChance | None
+    own_p: Array
+
+
+def permute(
+    model: MixedModel, whitened: Array, p_values: Array, stretches: Stretches | None, permutations: int, seed: int
+) -> Permutations:
+    """`whitened` is row x behaviour, and has these `p_values` with the real outcome."""
+    dimensions = model.residuals.shape[1]
+    # With normal residuals, the share of the variance that a behaviour leaves unexplained has this beta distribution.
+    shape = (dimensions * (model.degrees_of_freedom - 1) / 2, dimensions / 2)
+
+    def by_chance(batches: list[Array]) -> LargestByChance:
+        unexplained = (1 - np.concatenate(batches).astype(float) / dimensions).clip(0, 1)
+        return LargestByChance(np.sort(special.betainc(*shape, unexplained)))
+
+    to_match = dimensions * (1 - special.betaincinv(*shape, p_values)) * (1 - ROUNDING)
+    columns = unit_columns(whitened)
+    width = columns.shape[1] * (len(stretches.bounds) if stretches else 1)
+    matches = np.zeros(len(p_values))
+    overall = []
+    in_stretches = []
+    for shuffled in shuffled_residuals(model, permutations, [seed], width):
+        squared_correlations = (products(columns, shuffled) ** 2).sum(axis=1)
+        matches += (squared_correlations >= to_match[:, None]).sum(axis=1)
+        overall.append(squared_correlations.max(axis=0))
+        if stretches:
+            in_stretches.append(stretches.squared_correlations(shuffled).max(axis=(0, 1)))
+    return Permutations(by_chance(overall), by_chance(in_stretches) if stretches else None, matches / permutations)

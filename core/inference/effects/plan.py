@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.arrays import Array
-from convolens.core.errors import InputError, listing, suggestion
+from convolens.core.errors import InputError, counted, listing, suggestion
 from convolens.core.evaluation.models import ModelData
-from convolens.core.evaluation.verdict import ALPHA
-from convolens.core.inference.effects.analysis import STRETCH_SHARE
-from convolens.core.inference.effects.power import Precision, detectable_effect
+from convolens.core.inference.effects.power import POWER, Precision, alpha_for, detectable_effect
 from convolens.core.inference.effects.sample import OutcomeSample, behaviour_keys
 from convolens.core.readers.text import column_key
 from convolens.core.study.notes import Note
@@ -46,23 +44,34 @@ class Subject:
     def outcome(self) -> Outcome:
         return self.data.outcome
 
-    def detectable(self, hypotheses: int = 0) -> float | None:
-        """The smallest effect that is likely to be found, judged before any behaviour is measured.
+    def outlook(self, hypotheses: int) -> str:
+        """What can be found, judged before any behaviour is measured. The study has so many `hypotheses` in all."""
+        precision = Precision.before_measuring(self.sample)
+        scale = self.sample.scale
 
-        It is for one of so many `hypotheses`, or without any for one of all the behaviours, as if those were unrelated.
-        """
-        sample = self.sample
-        unit = sample.recurring.unit if sample.recurring else np.arange(len(sample.labels))
-        precision = Precision.before_measuring(sample.fit(), sample.scale, unit)
-        share = 1 - STRETCH_SHARE if self.data.columns["interval_index"].max() > 0 else 1
-        alpha = ALPHA / hypotheses if hypotheses else ALPHA * share / (self.groups * len(self.behaviours))
-        return detectable_effect(precision, sample.scale, alpha)
+        def smallest(tests: int, with_stretches: bool) -> str:
+            effect = detectable_effect(precision, scale, alpha_for(tests, with_stretches))
+            return "none" if effect is None else f"about {scale.in_words(effect)}"
+
+        among_all = smallest(self.groups * len(self.behaviours), self.data.columns["interval_index"].max() > 0)
+        named = "for a hypothesis" if self.is_named.any() else "if you name it as a hypothesis"
+        as_hypothesis = smallest(hypotheses if self.is_named.any() else hypotheses + self.groups, False)
+        group = f", group {self.group}" if self.groups > 1 else ""
+        return (
+            f"Outcome '{self.outcome.name}'{group}: the smallest effect with {POWER:.0%} power is {among_all} among "
+            f"{counted(len(self.behaviours), 'behaviour')}, and {as_hypothesis} {named}."
+        )
 
 
 @dataclass(frozen=True)
 class EffectsPlan:
     subjects: list[Subject]
     notes: list[Note]
+
+    def outlooks(self) -> list[str]:
+        """A line for each subject, on the smallest effect that it could find."""
+        hypotheses = sum(int(subject.is_named.sum()) for subject in self.subjects)
+        return [subject.outlook(hypotheses) for subject in self.subjects]
 
 
 def plan_effects(data: Mapping[tuple[str, str], ModelData], hypotheses: Sequence[Hypothesis]) -> EffectsPlan:
@@ -71,8 +80,7 @@ def plan_effects(data: Mapping[tuple[str, str], ModelData], hypotheses: Sequence
     notes = []
     for (outcome, group), rows in data.items():
         sample = OutcomeSample.from_model_data(rows)
-        problem = "the covariates all but decide the outcome" if rows.covariates.decide_outcome else None
-        if problem := problem or sample.why_not_testable():
+        if problem := why_not_testable(rows, sample):
             notes.append(Note(STEP, f"Single behaviours are not tested, since {problem}.", outcome, group))
         else:
             samples[outcome, group] = sample
@@ -87,6 +95,10 @@ def plan_effects(data: Mapping[tuple[str, str], ModelData], hypotheses: Sequence
         groups = sum(name == outcome for name, _ in samples)
         subjects.append(Subject(group, data[outcome, group], sample, behaviours, is_named, groups))
     return EffectsPlan(subjects, notes)
+
+
+def why_not_testable(data: ModelData, sample: OutcomeSample) -> str | None:
+    return "the covariates all but decide the outcome" if data.covariates.decide_outcome else sample.why_not_testable()
 
 
 def require_known_subjects(

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import optimize, stats
 
+from convolens.core.arrays import Array
 from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.inference.effects.mixed_model import MixedModel
+from convolens.core.inference.effects.sample import OutcomeSample
 from convolens.core.inference.effects.scales import EffectScale
 from convolens.core.inference.effects.standardising import z_scores
+from convolens.core.inference.effects.timing import STRETCH_SHARE
 
 POWER = 0.8
 LASTING_SHARE = 0.4  # Of a typical behaviour's variance, that which a person keeps from one conversation to the next.
@@ -33,7 +36,7 @@ class Precision:
     dimensions: int
 
     @classmethod
-    def of_behaviours(cls, model: MixedModel, scale: EffectScale, whitened: np.ndarray) -> "Precision":
+    def of_behaviours(cls, model: MixedModel, scale: EffectScale, whitened: Array) -> "Precision":
         """The median over these whitened behaviours."""
         slopes = model.slopes(whitened)
         unit = np.sqrt((model.to_outcome**2).sum() / scale.outcome().var(axis=0, ddof=1).sum())
@@ -41,12 +44,14 @@ class Precision:
         return cls(float(error), float(np.nanmedian(slopes.degrees_of_freedom)), model.residuals.shape[1])
 
     @classmethod
-    def before_measuring(cls, model: MixedModel, scale: EffectScale, unit: np.ndarray) -> "Precision":
-        """For simulated behaviours, part of which lasts within each `unit`."""
+    def before_measuring(cls, sample: OutcomeSample) -> "Precision":
+        """For simulated behaviours, part of which lasts where people recur."""
+        unit = sample.recurring.unit if sample.recurring else np.arange(len(sample.labels))
         random = np.random.default_rng(0)
         lasting = random.normal(size=(unit.max() + 1, TYPICAL_BEHAVIOURS))[unit]
         behaviours = np.sqrt(LASTING_SHARE) * lasting + np.sqrt(1 - LASTING_SHARE) * random.normal(size=lasting.shape)
-        return cls.of_behaviours(model, scale, model.whitened(z_scores(behaviours)))
+        model = sample.fit()
+        return cls.of_behaviours(model, sample.scale, model.whitened(z_scores(behaviours)))
 
     def power(self, correlation: float, alpha: float = ALPHA) -> float:
         """The chance that a behaviour that correlates so much with the outcome gets a p-value of `alpha` or less.
@@ -66,6 +71,11 @@ class Precision:
         if self.power(LARGEST_CORRELATION, alpha) < POWER:
             return None
         return optimize.brentq(lambda correlation: self.power(correlation, alpha) - POWER, 0, LARGEST_CORRELATION)
+
+
+def alpha_for(tests: int, with_stretches: bool) -> float:
+    """The p-value that one of so many unrelated tests needs. Related behaviours need less."""
+    return ALPHA * (1 - STRETCH_SHARE if with_stretches else 1) / tests
 
 
 def detectable_effect(precision: Precision, scale: EffectScale, alpha: float) -> float | None:

@@ -15,6 +15,8 @@ from convolens.core.inference.effects.mixed_model import MixedModel
 from convolens.core.inference.effects.random_effects import RandomEffects
 from convolens.core.inference.effects.scales import SCALES, EffectScale
 from convolens.core.study.covariate_basis import independent_columns, residuals
+from convolens.core.study.graph import ConversationGraph
+from convolens.core.study.outcomes import Level
 
 BEHAVIOUR_KEY = COLUMNS[1:]
 FEWEST_DEGREES = 5  # Independent values of the outcome, beyond the covariates and its own dimensions.
@@ -43,16 +45,22 @@ class OutcomeSample:
 
     @classmethod
     def from_model_data(cls, data: ModelData) -> "OutcomeSample":
+        outcome = data.outcome
         block = data.dependence.block
+        return cls.from_graph(data.graph, outcome.level, outcome.kind, data.labels, data.covariates.values, block)
+
+    @classmethod
+    def from_graph(
+        cls, graph: ConversationGraph, level: Level, kind: str, labels: Array, covariates: Array, block: Array
+    ) -> "OutcomeSample":
+        """The last three have a row for each of the graph's. The rows of a `block` share their label."""
         to_blocks = _averaging(block)
         first_rows = np.unique(block, return_index=True)[1]
-        covariates = independent_columns(to_blocks @ data.covariates.values)
-        relations = relations_of(data.graph, data.outcome.level == "person")
+        covariates = independent_columns(to_blocks @ covariates)
+        relations = relations_of(graph, level == "person")
         effects = RandomEffects.from_relations(relations, to_blocks, covariates)
         candidates = (_recurring(name, relations[name], block) for name in RECURRING if name in relations)
-        return cls(
-            data.outcome.kind, data.labels[first_rows], covariates, effects, next(filter(None, candidates), None)
-        )
+        return cls(kind, labels[first_rows], covariates, effects, next(filter(None, candidates), None))
 
     @cached_property
     def scale(self) -> EffectScale:

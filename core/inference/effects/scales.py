@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -36,6 +37,12 @@ class EffectScale(ABC):
 
     labels: Array
 
+    wording: ClassVar[str]
+
+    @classmethod
+    def in_words(cls, effect: float) -> str:
+        return cls.wording.format(effect)
+
     @abstractmethod
     def outcome(self) -> Array:
         """Row x dimension, as the mixed model takes it."""
@@ -64,6 +71,8 @@ class EffectScale(ABC):
 class StandardDeviations(EffectScale):
     """A number's change, in its standard deviations, for one of the behaviour's."""
 
+    wording = "{:.2f} SD per SD"
+
     def outcome(self) -> Array:
         return z_scores(self.labels[:, None].astype(float))
 
@@ -74,6 +83,8 @@ class StandardDeviations(EffectScale):
 
 class OddsRatio(EffectScale):
     """By how much the odds of a yes are multiplied for one standard deviation of the behaviour."""
+
+    wording = "an odds ratio of {:.2f} per SD"
 
     def outcome(self) -> Array:
         return self.labels[:, None].astype(float)
@@ -101,6 +112,8 @@ class OddsRatio(EffectScale):
 
 class CorrelationRatio(EffectScale):
     """Eta: the standard deviation of the classes' means, in standard deviations of the behaviour."""
+
+    wording = "an eta of {:.2f}"
 
     @property
     def shares(self) -> Array:

@@ -1,0 +1,176 @@
+"""How often the tests of single behaviours err, and what they find: `python -m benchmarks.effects [SECTION...]`.
+
+Each simulated study is planned and tested as in a run. `--log FILE` keeps each study's result, so that an interrupted
+run goes on where it stopped.
+"""
+
+import argparse
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks.effect_studies import findings_of
+from convolens.core.evaluation.topics.metrics import wilson
+from convolens.core.evaluation.verdict import ALPHA
+from convolens.core.simulation.designs import DESIGNS, SCALES, Confound, Scenario
+from convolens.core.study.recordings import IDS
+
+CONFOUNDS: tuple[Confound, ...] = ("sex", "duration", "site")
+HARD_SCALES = ("15% yes", "count")
+PLANTED = "side == 'self' and name == 'behaviour_0'"
+TYPICAL = Scenario("60 pairs", "rating", effect=0.42, behaviours=60, intervals=10)  # It correlates 0.35.
+SECTIONS = {
+    "null": [Scenario(design, scale) for design in DESIGNS for scale in SCALES],
+    "messy": [Scenario(design, scale, messy=True) for design in DESIGNS for scale in HARD_SCALES],
+    "confounds": [Scenario("60 pairs", scale, cause) for cause in CONFOUNDS for scale in ("yes/no", "count")],
+    "timing": [
+        Scenario(design, scale, effect=1.0, behaviours=3, intervals=10)
+        for design in ("60 pairs", "three round robins")
+        for scale in ("rating", "yes/no", "three classes")
+    ],
+    "power": [TYPICAL, replace(TYPICAL, effect_in=(4,)), replace(TYPICAL, effect=0.66, effect_in=(4,))],
+    "full": [
+        Scenario(design, "rating", effect=effect, behaviours=182, intervals=10)
+        for design in ("20 pairs", "60 pairs", "three round robins")
+        for effect in (0.42, 0.66)
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    """One study. The planted behaviour is the first one, on the side `self`.
+
+    Attributes
+    ----------
+    false_finding, false_q
+        Whether any other behaviour is a finding, or has a q-value of 0.05 or less.
+    covered
+        The share of the other behaviours' intervals that include no effect.
+    stretch
+        The first and last interval of any stretch that was named.
+    low, high
+        Of the planted effect's interval.
+    """
+
+    scenario: str
+    seed: int
+    tested: bool
+    false_finding: bool = False
+    false_q: bool = False
+    covered: float = np.nan
+    found: bool = False
+    stretch: tuple[int, int] | None = None
+    low: float = np.nan
+    high: float = np.nan
+    detectable: float | None = None
+
+
+def key_of(scenario: Scenario) -> str:
+    return json.dumps(asdict(scenario))
+
+
+def analysed(scenario: Scenario, seed: int) -> Result:
+    groups = findings_of(scenario.draw(seed))
+    if not groups:
+        return Result(key_of(scenario), seed, tested=False)
+    rows = pd.concat([group.overall for group in groups]).dropna(subset="effect")
+    is_planted = rows.eval(PLANTED) & bool(scenario.effect)
+    others = rows[~is_planted]
+    no_effect = 1 if SCALES[scenario.scale][0] == "yes_no" else 0
+    named = rows[["stretch_first", "stretch_last"]].dropna().astype(int).to_numpy().tolist()
+    return Result(
+        key_of(scenario),
+        seed,
+        tested=True,
+        false_finding=bool(others["finding"].any()),
+        false_q=bool((others["q_value"] <= ALPHA).any()),
+        covered=((others["low"] <= no_effect) & (no_effect <= others["high"])).mean(),
+        found=bool(rows["finding"][is_planted].any()),
+        stretch=named[0] if named else None,
+        low=rows["low"][is_planted].mean(),
+        high=rows["high"][is_planted].mean(),
+        detectable=groups[0].detectable,
+    )
+
+
+def true_effect(scenario: Scenario, studies: int = 200) -> float:
+    """The correlation or odds ratio of the planted behaviour, as measured, over the rows of many other studies."""
+    tables = []
+    for study in map(scenario.draw, range(studies)):
+        features = study.features
+        if scenario.effect_in:
+            features = features[features["interval_index"].isin(scenario.effect_in)]
+        tables.append(study.recordings.join(features.groupby(IDS)["behaviour_0"].mean(), on=IDS))
+    rows = pd.concat(tables).dropna(subset="result")
+    behaviour = rows[["behaviour_0"]] / rows["behaviour_0"].std()
+    if SCALES[scenario.scale][0] == "yes_no":
+        return np.exp(LogisticRegression(C=np.inf).fit(behaviour, rows["result"]).coef_.item())
+    if SCALES[scenario.scale][0] == "classes":
+        return behaviour["behaviour_0"].groupby(rows["result"]).transform("mean").std()
+    return behaviour["behaviour_0"].corr(rows["result"])
+
+
+def results_of(scenario: Scenario, seeds: range, jobs: int, log: Path | None) -> pd.DataFrame:
+    lines = log.read_text("utf-8").splitlines() if log and log.exists() else []
+    logged = (Result(**json.loads(line)) for line in lines)
+    key = key_of(scenario)
+    results = {result.seed: result for result in logged if result.scenario == key and result.seed in seeds}
+    tasks = [joblib.delayed(analysed)(scenario, seed) for seed in seeds if seed not in results]
+    for result in joblib.Parallel(jobs, return_as="generator")(tasks):
+        results[result.seed] = result
+        if log:
+            with log.open("a", encoding="utf-8") as file:
+                print(json.dumps(asdict(result)), file=file)
+    return pd.DataFrame(map(vars, results.values())).query("tested")
+
+
+def share(happened: pd.Series) -> str:
+    low, high = wilson(int(happened.sum()), len(happened))
+    return f"{happened.sum()} of {len(happened)} ({happened.mean():.1%}; {low:.1%} to {high:.1%})"
+
+
+def summary(scenario: Scenario, results: pd.DataFrame) -> str:
+    cells = [
+        ", ".join(filter(None, [scenario.design, scenario.confound, scenario.scale])),
+        f"false finding {share(results['false_finding'])}",
+        f"coverage {results['covered'].mean():.1%}",
+    ]
+    if not scenario.effect:
+        return " | ".join([*cells, f"any q {results['false_q'].mean():.1%}"])
+    truth = true_effect(scenario)
+    cells += [
+        f"true effect {truth:.3f}",
+        f"found {share(results['found'])}",
+        f"minute named {share(results['stretch'].notna())}",
+        f"median detectable {results['detectable'].median():.2f}",
+    ]
+    if scenario.effect_in:
+        is_right = results["stretch"].map(lambda named: bool(named) and tuple(named) == scenario.effect_in * 2)
+        return " | ".join([*cells, f"the right one {is_right.sum()}"])
+    is_covered = (results["low"] <= truth) & (truth <= results["high"])
+    return " | ".join([*cells, f"true effect covered {is_covered.mean():.1%}"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser.add_argument("--first-seed", type=int, default=70_000)
+    parser.add_argument("--studies", type=int, default=300, help="of each scenario")
+    parser.add_argument("--jobs", type=int, default=-1)
+    parser.add_argument("--log", type=Path)
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.studies)
+    for section in options.sections or SECTIONS:
+        print(section)
+        for scenario in SECTIONS[section]:
+            print(summary(scenario, results_of(scenario, seeds, options.jobs, options.log)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
