@@ -12,7 +12,7 @@ from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.partners import partner_means
 from convolens.core.features.table import FeatureTable, combine, interval_columns
 from convolens.core.inference.effects.findings import Findings, find
-from convolens.core.inference.effects.plan import EffectsPlan, plan_effects
+from convolens.core.inference.effects.plan import EffectsPlan, plan_subjects
 from convolens.core.simulation.designs import SimulatedStudy
 from convolens.core.study.outcomes import ClassesOutcome, NumberOutcome, YesNoOutcome
 from convolens.core.study.recordings import IDS
@@ -52,9 +52,9 @@ def planned(study: SimulatedStudy, hypotheses: Sequence[Hypothesis] = ()) -> Eff
     features = feature_table(study, rows)
     durations = rows["end"].to_numpy(float) if "end" in rows else np.full(len(rows), 600.0)
     no_coverage = features.select(np.zeros(len(features.columns), bool))
-    control = FeatureDataset(features, no_coverage, durations).control()
+    control = FeatureDataset(features, no_coverage, durations).control(single_gaps=False)
     plan = plan_models(rows, features, control, settings(), outcome, rows[study.covariates])
-    return plan_effects(plan.data, hypotheses)
+    return plan_subjects(plan.data, hypotheses)
 
 
 def findings_of(study: SimulatedStudy, hypotheses: Sequence[Hypothesis] = ()) -> list[Findings]:

@@ -14,9 +14,12 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.effect_studies import findings_of
+from benchmarks.effect_studies import findings_of, settings
 from convolens.core.evaluation.topics.metrics import wilson
 from convolens.core.evaluation.verdict import ALPHA
+from convolens.core.execution import InProcess
+from convolens.core.inference.effects.findings import Findings
+from convolens.core.inference.effects.groups import compare_groups
 from convolens.core.simulation.designs import DESIGNS, SCALES, Confound, Scenario
 from convolens.core.study.recordings import IDS
 
@@ -32,6 +35,10 @@ SECTIONS = {
         Scenario(design, scale, effect=1.0, behaviours=3, intervals=10)
         for design in ("60 pairs", "three round robins")
         for scale in ("rating", "yes/no", "three classes")
+    ],
+    "groups": [
+        Scenario("speed-dating events", scale, effect=1.0, behaviours=6, messy=True)
+        for scale in ("yes/no", "count", "three classes")
     ],
     "power": [TYPICAL, replace(TYPICAL, effect_in=(4,)), replace(TYPICAL, effect=0.66, effect_in=(4,))],
     "full": [
@@ -69,6 +76,7 @@ class Result:
     low: float = np.nan
     high: float = np.nan
     detectable: float | None = None
+    groups_differ: bool | None = None
 
 
 def key_of(scenario: Scenario) -> str:
@@ -96,7 +104,13 @@ def analysed(scenario: Scenario, seed: int) -> Result:
         low=rows["low"][is_planted].mean(),
         high=rows["high"][is_planted].mean(),
         detectable=groups[0].detectable,
+        groups_differ=groups_differ(groups) if scenario in SECTIONS["groups"] else None,
     )
+
+
+def groups_differ(groups: list[Findings]) -> bool:
+    differences = compare_groups([group.subject for group in groups], settings(), InProcess())
+    return bool((differences["p_adjusted"] <= ALPHA).any())
 
 
 def true_effect(scenario: Scenario, studies: int = 200) -> float:
@@ -141,6 +155,8 @@ def summary(scenario: Scenario, results: pd.DataFrame) -> str:
         f"false finding {share(results['false_finding'])}",
         f"coverage {results['covered'].mean():.1%}",
     ]
+    if scenario in SECTIONS["groups"]:
+        return f"{cells[0]} | false difference {share(results['groups_differ'].astype(bool))}"
     if not scenario.effect:
         return " | ".join([*cells, f"any q {results['false_q'].mean():.1%}"])
     truth = true_effect(scenario)

@@ -5,10 +5,25 @@ suppressPackageStartupMessages(library(lme4))
 rows <- read.csv(arguments[1])
 rows$outcome <- as.numeric(scale(rows$outcome))
 control <- lmerControl(calc.derivs = FALSE, check.conv.singular = "ignore")
+
+# As lmer, but the term (1 | anyone) gives an intercept to the rows of a participant in either role.
+fit <- function(formula, used) {
+  used$anyone <- used$participant
+  parts <- lFormula(formula, used, control = control)
+  term <- match("anyone", names(parts$reTrms$cnms))
+  if (!is.na(term)) {
+    places <- (parts$reTrms$Gp[term] + 1):parts$reTrms$Gp[term + 1]
+    partner <- factor(used$partner, levels(parts$reTrms$flist$anyone))
+    parts$reTrms$Zt[places, ] <- parts$reTrms$Zt[places, ] + fac2sparse(partner, drop.unused.levels = FALSE)
+  }
+  deviance <- do.call(mkLmerDevfun, parts)
+  mkMerMod(environment(deviance), optimizeLmer(deviance, calc.derivs = FALSE), parts$reTrms, parts$fr)
+}
+
 fit_one <- function(name) {
   rows$behaviour <- as.numeric(scale(rows[[name]]))
   used <- rows[!is.na(rows$behaviour), ]
-  model <- lmer(as.formula(paste("outcome ~ behaviour +", arguments[2])), used, control = control)
+  model <- fit(as.formula(paste("outcome ~ behaviour +", arguments[2])), used)
   permuted <- sample(used$outcome)
   seconds <- sum(system.time(suppressWarnings(refit(model, permuted, control = control)))[1:2])
   estimate <- coef(summary(model))["behaviour", ]

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -71,7 +71,9 @@ def cases(scratch: Path) -> Iterator[Case]:
     yield simulated("60 pairs", "(1 | conversation)")
     yield simulated("one event", "(1 | participant) + (1 | partner)")
     if samples := os.environ.get("CONVOLENS_SAMPLES"):
-        yield round_robin(Path(samples), scratch)
+        case = round_robin(Path(samples), scratch)
+        yield case
+        yield replace(case, title="round-robin, with the same model", terms=case.terms + " + (1 | anyone)")
 
 
 def fitted_by_lme4(case: Case, behaviours: pd.DataFrame, scratch: Path) -> pd.DataFrame:
@@ -92,10 +94,10 @@ def agreement(case: Case, scratch: Path) -> str:
     width = (ours["high"] - ours["low"]) / (2 * stats.norm.ppf(0.975) * theirs["standard_error"])
     loop_seconds = theirs["refit_seconds"].sum() * settings().statistics.effect_permutations
     return (
-        f"{case.title}, {len(ours)} behaviours: slopes differ by {distance.median():.3f} (at most {distance.max():.3f}), "
-        f"with standard errors of {theirs['standard_error'].median():.3f}. The intervals are {width.median():.2f} times "
-        f"as wide as 1.96 standard errors ({width.min():.2f} to {width.max():.2f}). The run takes {case.seconds:.1f} s, "
-        f"and a loop of refits would take {loop_seconds / case.seconds:,.0f} times as long."
+        f"{case.title}, {len(ours)} behaviours. Slopes differ by {distance.median():.3f} (at most "
+        f"{distance.max():.3f}), with standard errors of {theirs['standard_error'].median():.3f}. The intervals are "
+        f"{width.median():.2f} times as wide as 1.96 of those ({width.min():.2f} to {width.max():.2f}). The run takes "
+        f"{case.seconds:.1f} CPU-s, and a loop of refits would take {loop_seconds / case.seconds:,.0f} times as long."
     )
 
 

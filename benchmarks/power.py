@@ -1,7 +1,4 @@
-"""How often a planted effect gets a verdict, by the size of the study: `python -m benchmarks.power`.
-
-With `groups`, how often the test between groups reports a difference where there is none.
-"""
+"""How often a planted effect gets a verdict, by the size of the study: `python -m benchmarks.power`."""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -19,7 +16,6 @@ from convolens.core.evaluation.topics.metrics import wilson
 from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.execution import InProcess
 from convolens.core.features.table import FeatureTable
-from convolens.core.inference.effects.groups import compare_groups
 from convolens.core.simulation import behaviour, layouts
 from convolens.core.study.settings import Effect
 from convolens.core.study.settings_file import load_settings
@@ -50,18 +46,6 @@ def with_effect(events: int, size: float, seed: int) -> Figures:
     return {"passed": passed, "true AUC": roc_auc(decisions[decides], truth[decides])}
 
 
-def equal_groups(seed: int) -> Figures:
-    """Eight events of 4 by 4, with one strong effect that both groups share."""
-    random = np.random.default_rng([6, seed])
-    rows = layouts.events(8, 4, 0.3, random)
-    levels = behaviour.draw_levels(rows, SIGNALS, INTERVALS, random)
-    truth = behaviour.true_score(levels, [Effect(signal="s0", side="partner", intervals=[1, 2], size=2)])
-    table = behaviour.measured_features(levels, random)
-    rows["decision"] = behaviour.draw_decisions(levels, truth, random)
-    groups = {str(model.spec.group): model.data for model in main_models(rows, table)}
-    return {"passed": compare_groups(groups, SETTINGS, InProcess())["p_adjusted"].min() <= ALPHA}
-
-
 def repeated(study: Callable[[int], Figures], seeds: Sequence[int], jobs: int) -> str:
     figures = pd.DataFrame(joblib.Parallel(jobs)(joblib.delayed(study)(seed) for seed in seeds))
     passed = int(figures.pop("passed").sum())
@@ -72,13 +56,9 @@ def repeated(study: Callable[[int], Figures], seeds: Sequence[int], jobs: int) -
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", nargs="?", choices=["effects", "groups"], default="effects")
     parser.add_argument("--first-seed", type=int, default=10_000)
     parser.add_argument("--jobs", type=int, default=-1)
     options = parser.parse_args()
-    if options.what == "groups":
-        print(repeated(equal_groups, range(options.first_seed, options.first_seed + 200), options.jobs))
-        return
     for events in (4, 8, 16):
         for size in (0.5, 0.9, 1.4):
             seeds = range(options.first_seed, options.first_seed + 40)

@@ -49,10 +49,10 @@ def require_feasible_folds(rows: pd.DataFrame, settings: Settings, outcome: Outc
             )
 
 
-def plan_outcomes(study: Study, dataset: FeatureDataset, outcomes: Sequence[Outcome]) -> Plan:
-    """The models of each of these outcomes. They share the features."""
+def plan_outcomes(study: Study, dataset: FeatureDataset, outcomes: Sequence[Outcome], single_gaps: bool = True) -> Plan:
+    """The models of each of these outcomes. They share the features. `FeatureDataset.control` explains the rest."""
     plan = Plan()
-    control = dataset.control()
+    control = dataset.control(single_gaps)
     for outcome in outcomes:
         plan += plan_models(
             study.rows, dataset.features, control, study.settings, outcome, study.covariates, study.unused_columns

@@ -41,11 +41,20 @@ class FeatureDataset:
         rows = ids.merge(coverage.columns[["interval_index", "modality"]], how="cross")
         return rows.assign(share=np.nan_to_num(coverage.values).ravel())
 
-    def control(self) -> FeatureTable:
-        """Features that say nothing about behaviour: the duration, and how much is missing."""
+    def control(self, single_gaps: bool = True) -> FeatureTable:
+        """Features that say nothing about behaviour: the duration, and how much is missing.
+
+        Without `single_gaps`, an interval is missing only if it has no feature of that modality. One gap is often
+        behaviour, as when a minute has no pause to measure.
+        """
         controls: dict[tuple[str, str], Array] = {("pair", "duration"): self.durations}  # By side and name.
+        interval = self.features.columns["interval_index"].to_numpy()
         for (modality, side), positions in self.features.columns.groupby(["modality", "side"]).indices.items():
-            controls[side, f"{modality}_missing"] = np.isnan(self.features.values[:, positions]).mean(axis=1)
+            gaps = np.isnan(self.features.values[:, positions])
+            if not single_gaps:
+                indices = interval[positions]
+                gaps = np.column_stack([gaps[:, indices == index].all(axis=1) for index in np.unique(indices)])
+            controls[side, f"{modality}_missing"] = gaps.mean(axis=1)
         for (modality, side), positions in self.coverage.columns.groupby(["modality", "side"]).indices.items():
             controls[side, f"{modality}_lost"] = 1 - np.nan_to_num(self.coverage.values[:, positions]).mean(axis=1)
         columns = pd.DataFrame([(WHOLE, "recording", side, name) for side, name in controls], columns=COLUMNS)

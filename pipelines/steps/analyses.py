@@ -9,7 +9,7 @@ from convolens.core.errors import InputError, Problems
 from convolens.core.evaluation.ablations import ablations_of, fit_ablations
 from convolens.core.evaluation.cv_result import CVEstimates
 from convolens.core.evaluation.headlines import Headlines
-from convolens.core.evaluation.models import ModelData, PlannedModel
+from convolens.core.evaluation.models import PlannedModel
 from convolens.core.evaluation.plan import plan_outcomes
 from convolens.core.evaluation.plan_record import Plan
 from convolens.core.evaluation.sensitivity import Alternative, alternatives, other_seeds, with_seed
@@ -17,8 +17,7 @@ from convolens.core.evaluation.spec import ModelSpec
 from convolens.core.explanation.model_results import ModelResults
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.inference.effects.groups import compare_groups
-from convolens.core.inference.effects.plan import why_not_testable
-from convolens.core.inference.effects.sample import OutcomeSample
+from convolens.core.inference.effects.plan import Subject, plan_effects
 from convolens.core.study.notes import Note
 from convolens.core.study.settings import Settings
 from convolens.pipelines.runtime.workers import Workers
@@ -53,10 +52,9 @@ class Analyses:
         """For each outcome of the run, over all groups and behaviours, however else the run is narrowed."""
         if "groups" not in self.settings.analyses.run:
             return pd.DataFrame()
-        by_outcome: dict[str, dict[str, ModelData]] = {outcome: {} for outcome in self.plan.reported_outcomes}
-        for (outcome, group), data in self.plan.outcomes.data.items():
-            if outcome in by_outcome and not why_not_testable(data, OutcomeSample.from_model_data(data)):
-                by_outcome[outcome][group] = data
+        by_outcome: dict[str, list[Subject]] = {outcome.name: [] for outcome in self.plan.reported_outcomes}
+        for subject in plan_effects(self.data.study, self.dataset, self.plan.reported_outcomes).subjects:
+            by_outcome[subject.outcome.name].append(subject)
         comparable = [groups for groups in by_outcome.values() if len(groups) > 1]
         if by_outcome and not comparable:
             self._note("Groups were not compared, since fewer than two have a model.")

@@ -17,8 +17,9 @@ def find_effects(request: Request, plan: RunPlan, data: StudyData, workers: Work
     }
     signals = {(entry.modality, entry.name): entry.signal for entry in glossary_entries(names, data.extractors)}
     findings = find(plan.effects, signals, data.study.settings, workers)
+    reported = {outcome.name for outcome in plan.reported_outcomes}
     return [
         each
         for each in findings
-        if each.subject.outcome.name in plan.reported_outcomes and request.wants("group", each.subject.group)
+        if each.subject.outcome.name in reported and request.wants("group", each.subject.group)
     ]

@@ -44,7 +44,7 @@ class RunPlan:
     effects
         The tests of single behaviours.
     reported_outcomes
-        The names of those whose behaviours are reported on.
+        Those whose behaviours are reported on.
     topics
         The image network's analysis.
     left_out
@@ -56,7 +56,7 @@ class RunPlan:
     examined: list[PlannedModel]
     explains: bool
     effects: EffectsPlan
-    reported_outcomes: list[str]
+    reported_outcomes: list[Outcome]
     topics: TopicPlan | None
     notes: list[Note]
     left_out: list[Exclusion]
@@ -64,7 +64,8 @@ class RunPlan:
     @classmethod
     def planned(cls, request: Request, data: StudyData, dataset: FeatureDataset) -> "RunPlan":
         study = data.study
-        plan = plan_outcomes(study, dataset, modelled_outcomes(request, study))
+        outcomes = modelled_outcomes(request, study)
+        plan = plan_outcomes(study, dataset, outcomes)
         notes = list(plan.notes)
         if request.includes("decisions") and all(outcome.name == TOPIC.name for outcome in study.outcomes):
             notes.append(Note("decisions", NO_OUTCOME))
@@ -84,10 +85,9 @@ class RunPlan:
         # Analyses on request apply to the models with a verdict, unless others are named.
         named = request.wanted.get("feature_set") or request.wanted.get("learner")
         examined = [model for model in chosen if explains and (model.in_family or (named and model.is_main))]
-        effects = _effects_plan(request, study, dataset, plan)
+        reported = [outcome for outcome in outcomes if explains and request.wants("outcome", outcome.name)]
+        effects = _effects_plan(request, study, dataset, reported)
         notes += [*effects.notes, *(Note("topics", note) for note in topics.notes)]
-        outcomes = dict.fromkeys(outcome for outcome, _ in plan.data) if explains else {}
-        reported = [outcome for outcome in outcomes if request.wants("outcome", outcome)]
         left_out = plan.left_out + topics.left_out
         return cls(plan, chosen, examined, explains, effects, reported, topics.plan, notes, left_out)
 
@@ -95,7 +95,7 @@ class RunPlan:
         return [note.line for note in self.notes]
 
 
-def _effects_plan(request: Request, study: Study, dataset: FeatureDataset, plan: Plan) -> EffectsPlan:
+def _effects_plan(request: Request, study: Study, dataset: FeatureDataset, reported: list[Outcome]) -> EffectsPlan:
     """For the outcomes that are asked for, and for all that have a hypothesis, since those are one family."""
     settings = study.settings
     require_known_subjects(settings.hypotheses, study.outcomes, study.rows["group"].unique().tolist())
@@ -104,13 +104,8 @@ def _effects_plan(request: Request, study: Study, dataset: FeatureDataset, plan:
     if settings.statistics.as_published or request.only in ("features", "verdicts"):
         return EffectsPlan([], [])
     named = {column_key(hypothesis.outcome) for hypothesis in settings.hypotheses}
-    modelled = modelled_outcomes(request, study)
-    others = [outcome for outcome in study.outcomes if column_key(outcome.name) in named and outcome not in modelled]
-    data = plan.data | plan_outcomes(study, dataset, others).data if others else plan.data
-    needed = {
-        key: rows for key, rows in data.items() if request.wants("outcome", key[0]) or column_key(key[0]) in named
-    }
-    return plan_effects(needed, settings.hypotheses)
+    needed = [outcome for outcome in study.outcomes if outcome in reported or column_key(outcome.name) in named]
+    return plan_effects(study, dataset, needed)
 
 
 def modelled_outcomes(request: Request, study: Study) -> list[Outcome]:

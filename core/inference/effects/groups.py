@@ -4,7 +4,7 @@ The effects are those of each group's own mixed model. Their difference gets Wel
 largest over all behaviours, classes and pairs of groups when each group's residuals are permuted.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations
 
@@ -13,12 +13,12 @@ import pandas as pd
 from scipy import sparse, stats
 
 from convolens.core.arrays import Array, divide
-from convolens.core.evaluation.models import ModelData
 from convolens.core.execution import Executor
 from convolens.core.inference.effects.permutation import LargestByChance, products, shuffled_residuals, unit_columns
-from convolens.core.inference.effects.sample import Behaviours, OutcomeSample, behaviour_keys
+from convolens.core.inference.effects.plan import Subject
+from convolens.core.inference.effects.sample import Behaviours, OutcomeSample
 from convolens.core.inference.effects.standardising import testable_z_scores
-from convolens.core.study.outcomes import ClassesOutcome, YesNoOutcome
+from convolens.core.study.outcomes import ClassesOutcome, Outcome, YesNoOutcome
 from convolens.core.study.settings import Settings
 
 
@@ -51,19 +51,17 @@ class Comparison:
     by_chance: LargestByChance
 
 
-def compare_groups(groups: Mapping[str, ModelData], settings: Settings, executor: Executor) -> pd.DataFrame:
+def compare_groups(subjects: Sequence[Subject], settings: Settings, executor: Executor) -> pd.DataFrame:
     """A row for each behaviour and pair of groups, and for each class that all groups have. They have one outcome."""
-    first = next(iter(groups.values()))
-    samples = [OutcomeSample.from_model_data(data) for data in groups.values()]
-    values = [Behaviours.from_model_data(data).whole for data in groups.values()]
-    classes = _compared_classes(list(groups.values()))
-    tasks = [
-        ([_group(*parts, name) for parts in zip(groups.values(), samples, values, strict=True)],) for name in classes
-    ]
+    first = subjects[0]
+    names = [subject.group for subject in subjects]
+    values = [Behaviours.from_model_data(subject.data).whole for subject in subjects]
+    classes = _compared_classes([subject.outcome for subject in subjects])
+    tasks = [([_group(*parts, name) for parts in zip(subjects, values, strict=True)],) for name in classes]
     shared = (settings.statistics.effect_permutations, settings.seed)
     comparisons = executor.map("Comparing groups", compare, shared, tasks)
     tables = [
-        behaviour_keys(first.columns).assign(
+        first.behaviours.assign(
             group_a=group_a,
             group_b=group_b,
             **asdict(differences),
@@ -72,21 +70,23 @@ def compare_groups(groups: Mapping[str, ModelData], settings: Settings, executor
             **{"class": name},
         )
         for name, comparison in zip(classes, comparisons, strict=True)
-        for (group_a, group_b), differences in zip(combinations(groups, 2), comparison.differences, strict=True)
+        for (group_a, group_b), differences in zip(combinations(names, 2), comparison.differences, strict=True)
     ]
     return pd.concat(tables).dropna(subset="p_value") if tables else pd.DataFrame()
 
 
-def _compared_classes(groups: Sequence[ModelData]) -> list[str | None]:
+def _compared_classes(outcomes: Sequence[Outcome]) -> list[str | None]:
     """Each is compared with the rest. Of two classes, the second stands for both. Other outcomes have only None."""
-    names = [data.outcome.class_names for data in groups if isinstance(data.outcome, ClassesOutcome)]
+    names = [outcome.class_names for outcome in outcomes if isinstance(outcome, ClassesOutcome)]
     if not names:
         return [None]
     shared: list[str | None] = [name for name in names[0] if all(name in others for others in names)]
     return shared[1:] if all(len(each) == len(shared) == 2 for each in names) else shared
 
 
-def _group(data: ModelData, sample: OutcomeSample, behaviours: Array, class_name: str | None) -> Group:
+def _group(subject: Subject, behaviours: Array, class_name: str | None) -> Group:
+    data = subject.data
+    sample = subject.sample
     if class_name is not None:
         is_class = data.outcome.label_columns(sample.labels)["label"] == class_name
         sample = replace(sample, kind=YesNoOutcome.kind, labels=is_class.astype(int))

@@ -9,12 +9,15 @@ import pandas as pd
 from convolens.core.arrays import Array
 from convolens.core.errors import InputError, counted, listing, suggestion
 from convolens.core.evaluation.models import ModelData
+from convolens.core.evaluation.plan import plan_outcomes
+from convolens.core.features.dataset import FeatureDataset
 from convolens.core.inference.effects.power import POWER, Precision, alpha_for, detectable_effect
 from convolens.core.inference.effects.sample import OutcomeSample, behaviour_keys
 from convolens.core.readers.text import column_key
 from convolens.core.study.notes import Note
 from convolens.core.study.outcomes import Outcome
 from convolens.core.study.settings import Hypothesis
+from convolens.core.study.study import Study
 
 STEP = "effects"
 
@@ -74,13 +77,21 @@ class EffectsPlan:
         return [subject.outlook(hypotheses) for subject in self.subjects]
 
 
-def plan_effects(data: Mapping[tuple[str, str], ModelData], hypotheses: Sequence[Hypothesis]) -> EffectsPlan:
+def plan_effects(study: Study, dataset: FeatureDataset, outcomes: Sequence[Outcome]) -> EffectsPlan:
+    """On the rows of the prediction models, with their covariates.
+
+    A behaviour's own gaps are left out of its test, so only whole missing intervals count as the covariate.
+    """
+    return plan_subjects(plan_outcomes(study, dataset, outcomes, single_gaps=False).data, study.settings.hypotheses)
+
+
+def plan_subjects(data: Mapping[tuple[str, str], ModelData], hypotheses: Sequence[Hypothesis]) -> EffectsPlan:
     """`data` is by outcome and group, with all the features."""
     samples = {}
     notes = []
     for (outcome, group), rows in data.items():
         sample = OutcomeSample.from_model_data(rows)
-        if problem := why_not_testable(rows, sample):
+        if problem := _why_not_testable(rows, sample):
             notes.append(Note(STEP, f"Single behaviours are not tested, since {problem}.", outcome, group))
         else:
             samples[outcome, group] = sample
@@ -97,7 +108,7 @@ def plan_effects(data: Mapping[tuple[str, str], ModelData], hypotheses: Sequence
     return EffectsPlan(subjects, notes)
 
 
-def why_not_testable(data: ModelData, sample: OutcomeSample) -> str | None:
+def _why_not_testable(data: ModelData, sample: OutcomeSample) -> str | None:
     return "the covariates all but decide the outcome" if data.covariates.decide_outcome else sample.why_not_testable()
 
 

@@ -11,7 +11,6 @@ from convolens.core.evaluation.sensitivity import alternatives
 from convolens.core.features.intervals import WHOLE, Grid
 from convolens.core.features.table import FeatureTable, columns_in
 from convolens.core.figures.timeline import Timeline
-from convolens.core.inference.group_differences import behaviour_means
 from convolens.core.study.settings_file import load_settings
 from convolens.core.study.understanding_text import describe
 from tests.helpers import write
@@ -125,10 +124,10 @@ def test_sensitivity_varies_the_parts_and_keeps_the_whole():
         assert [one.settings.intervals.limit for one in recut] == ([None, None] if whole else [8, 2])
 
 
-def test_groups_are_compared_on_the_whole_and_no_ablation_sees_it():
+def test_a_behaviour_is_taken_over_the_whole_and_no_ablation_sees_it():
     values = np.array([[1, 9, 9], [3, 0, 0], [np.nan, 1, 3]])
     table = FeatureTable(columns_in([("visual", "self", "smile")], [WHOLE, 0, 1]), values)
-    assert behaviour_means(table, np.arange(3))[1].ravel() == pytest.approx(np.array([-1, 1, 0]) * 1.5**0.5)
+    assert table.over_conversation().values.ravel().tolist() == [1, 3, 2]
     for ablation in (Ablation("shuffled"), Ablation("without", 0)):
         assert WHOLE not in set(ablation.table(table, 0).columns["interval_index"])
 

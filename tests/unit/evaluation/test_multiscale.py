@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
 from scipy.special import logit
-from sklearn.linear_model import LogisticRegression
 
 from convolens.core.evaluation.ablations import Ablation
 from convolens.core.evaluation.cross_validation import CrossValidator
 from convolens.core.evaluation.metrics import roc_auc, within_person_auc
 from convolens.core.evaluation.plan import plan_models
 from convolens.core.execution import InProcess
-from convolens.core.inference import group_differences
 from convolens.core.simulation import behaviour, layouts
 from convolens.core.study.settings import Effect
 from convolens.core.study.settings_file import load_settings
@@ -94,36 +92,3 @@ def test_clipping_uses_the_training_rows_alone():
         [[19, 1]],
         [0, 0, 18],
     )
-
-
-def compared(models, permutations):
-    behaviours, values = group_differences.behaviour_means(
-        models[0].data.features.table, np.arange(len(models[0].data.features.table.values))
-    )
-    groups = [
-        group_differences.Group(
-            model.data.graph, model.data.null_outcomes(seed), model.data.scoring, model.data.graph.present
-        )
-        for seed, model in enumerate(models)
-    ]
-    found = group_differences.contrasts(values, groups, range(permutations + 1))
-    return group_differences.differences(behaviours, ["female", "male"], 40, found), values
-
-
-def test_the_group_test_finds_an_effect_in_one_group_only():
-    models = models_of(effects=[Effect(signal="s1", side="self", intervals=[0, 1, 2], size=2, group="male")])
-    table, values = compared(models, 99)
-    assert set(table.query("p_adjusted <= 0.05")[["side", "name"]].itertuples(index=False, name=None)) <= {
-        ("self", f"s1_{name}") for name in ("median", "p10", "p90", "variance")
-    }
-    assert table["p_adjusted"].min() == 0.01
-    reference = LogisticRegression(C=20, tol=1e-8).fit(values[models[1].data.graph.rows, :1], models[1].data.labels)
-    assert table["effect_b"].iloc[0] == pytest.approx(reference.coef_[0, 0], abs=1e-4)
-
-
-def test_the_group_test_keeps_its_level_when_both_groups_share_an_effect():
-    shared = [Effect(signal="s1", side="self", intervals=[0, 1, 2], size=1)]
-    found = [
-        compared(models_of(seed=seed, events=8, per_group=4, signals=2, effects=shared), 19)[0] for seed in range(60)
-    ]
-    assert np.mean([table["p_adjusted"].min() <= 0.05 for table in found]) <= 0.12
