@@ -26,7 +26,7 @@ from convolens.core.study.recordings import IDS
 CONFOUNDS: tuple[Confound, ...] = ("sex", "duration", "site")
 HARD_SCALES = ("15% yes", "count")
 PLANTED = "side == 'self' and name == 'behaviour_0'"
-TYPICAL = Scenario("60 pairs", "rating", effect=0.42, behaviours=60, intervals=10)  # It correlates 0.35.
+TYPICAL = Scenario("60 pairs", "rating", effect=0.433, behaviours=60, intervals=10)  # It correlates 0.35.
 SECTIONS = {
     "null": [Scenario(design, scale) for design in DESIGNS for scale in SCALES],
     "messy": [Scenario(design, scale, messy=True) for design in DESIGNS for scale in HARD_SCALES],
@@ -40,11 +40,11 @@ SECTIONS = {
         Scenario("speed-dating events", scale, effect=1.0, behaviours=6, messy=True)
         for scale in ("yes/no", "count", "three classes")
     ],
-    "power": [TYPICAL, replace(TYPICAL, effect_in=(4,)), replace(TYPICAL, effect=0.66, effect_in=(4,))],
+    "power": [TYPICAL, replace(TYPICAL, effect=0.48, effect_in=(4,)), replace(TYPICAL, effect=0.78, effect_in=(4,))],
     "full": [
         Scenario(design, "rating", effect=effect, behaviours=182, intervals=10)
         for design in ("20 pairs", "60 pairs", "three round robins")
-        for effect in (0.42, 0.66)
+        for effect in (0.433, 0.68)
     ],
 }
 
@@ -167,8 +167,9 @@ def summary(scenario: Scenario, results: pd.DataFrame) -> str:
         f"median detectable {results['detectable'].median():.2f}",
     ]
     if scenario.effect_in:
-        is_right = results["stretch"].map(lambda named: bool(named) and tuple(named) == scenario.effect_in * 2)
-        return " | ".join([*cells, f"the right one {is_right.sum()}"])
+        planted = scenario.effect_in[0]
+        is_right = results["stretch"].map(lambda named: bool(named) and named[0] <= planted <= named[1])
+        return " | ".join([*cells, f"with the planted minute {is_right.sum()}"])
     is_covered = (results["low"] <= truth) & (truth <= results["high"])
     return " | ".join([*cells, f"true effect covered {is_covered.mean():.1%}"])
 

@@ -46,7 +46,7 @@ def analyse(
         `{"liking": {}, "task": {"kind": "classes"}}`.
     covariates : list of str, optional
         Columns of `recordings` to allow for. Text and `Categorical` columns are categories.
-    only : {"features", "decisions", "topics", "verdicts"}, optional
+    only : {"features", "decisions", "topics", "verdicts", "effects"}, optional
         As for `Study.run`.
     feature_settings : dict, optional
         What `[features]` can say about the features table, as in `{"first_interval": 1}`.

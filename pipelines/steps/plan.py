@@ -101,6 +101,8 @@ def _effects_plan(request: Request, study: Study, dataset: FeatureDataset, repor
     require_known_subjects(settings.hypotheses, study.outcomes, study.rows["group"].unique().tolist())
     if settings.statistics.as_published and request.only == "effects":
         raise InputError("The 'paper' preset has no tests of single behaviours. Use 'standard' or 'quick' for them.")
+    if settings.statistics.as_published and settings.hypotheses:
+        return EffectsPlan([], [Note("effects", "The hypotheses are not tested, since the preset is 'paper'.")])
     if settings.statistics.as_published or request.only in ("features", "verdicts"):
         return EffectsPlan([], [])
     named = {column_key(hypothesis.outcome) for hypothesis in settings.hypotheses}

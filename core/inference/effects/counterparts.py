@@ -5,7 +5,7 @@ my partner's smiling, which raises theirs, seems to lower mine. That slope is th
 whitening changes how the two sides correlate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ def counterpart_positions(behaviours: pd.DataFrame) -> Array:
 
 @dataclass(frozen=True)
 class Counterparts:
-    """The `position` of each behaviour's other side, and the `shift` that whitening gives their correlation."""
+    """The `position` of each behaviour's other side, and by how much whitening shifts that side's slope on it."""
 
     position: Array
     shift: Array
@@ -36,14 +36,13 @@ class Counterparts:
     def from_behaviours(cls, position: Array, unwhitened: Array, whitened: Array) -> "Counterparts":
         """Both tables are row x behaviour, without the covariates."""
 
-        def correlation(columns: Array) -> Array:
-            lengths = np.linalg.norm(columns, axis=0)
-            return divide((columns * columns[:, position]).sum(axis=0), lengths * lengths[position], 0)
+        def slope_of_other_side(columns: Array) -> Array:
+            return divide((columns * columns[:, position]).sum(axis=0), (columns**2).sum(axis=0), 0)
 
-        return cls(position, correlation(whitened) - correlation(unwhitened))
+        return cls(position, slope_of_other_side(whitened) - slope_of_other_side(unwhitened))
 
     def p_without_echo(self, own: Slopes, other: Slopes) -> Array:
         """Each p-value, after taking out what a stronger, significant other side lends. It is never lowered."""
         is_led = (other.p_value <= ALPHA) & (other.p_value < own.p_value)
-        echo = np.where(is_led[:, None], self.shift[:, None] * other.t_values, 0)
-        return np.maximum(own.p_value, own.with_t_values(own.t_values - echo).p_value)
+        echo = np.where(is_led[:, None], self.shift[:, None] * other.slope, 0)
+        return np.maximum(own.p_value, replace(own, slope=own.slope - echo).p_value)

@@ -1,6 +1,6 @@
 """An outcome's linear mixed model, fitted once, under which any number of behaviours get a slope each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -46,9 +46,6 @@ class Slopes:
 
     def at(self, positions: Array) -> "Slopes":
         return Slopes(self.slope[positions], self.standard_error[positions], self.degrees_of_freedom[positions])
-
-    def with_t_values(self, t_values: Array) -> "Slopes":
-        return replace(self, slope=t_values * self.standard_error[:, None])
 
 
 class MixedModel:
