@@ -11,6 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 from tests.helpers import COMMAND
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Tabs that share a process compile the pages' scripts once, and nothing needs a GPU or optimised JavaScript.
+FRUGAL = ["--process-per-site", "--disable-gpu", "--js-flags=--no-turbofan --no-maglev"]
 expect.set_options(timeout=30_000)
 
 
@@ -48,8 +50,8 @@ def chromium(**options):
     if not (executable := shutil.which("chromium") or shutil.which("google-chrome")):
         pytest.skip("Chromium is not on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable, args=QUIET)
-        yield browser.new_context(**{"viewport": {"width": 1366, "height": 900}} | options)
+        browser = playwright.chromium.launch(executable_path=executable, args=QUIET + FRUGAL)
+        yield browser.new_context(**{"viewport": {"width": 1366, "height": 900}, "reduced_motion": "reduce"} | options)
         browser.close()
 
 

@@ -114,4 +114,4 @@ def hostile_study(folder):
     features = replace(features, columns=columns.assign(name=columns["name"].str.replace("s0", HOSTILE)))
     settings = "analyses = {permutations = 19, seeds = 1}\nsearch = {n_estimators = 15, inner_folds = 2}\n"
     feature_study(folder, rows, features, settings)
-    run_study(folder, *FAST[1:], "statistics.stability_permutations=1", analyses=ANALYSES)
+    run_study(folder, *FAST[1:], analyses=ANALYSES)

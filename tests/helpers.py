@@ -28,8 +28,14 @@ from convolens.pipelines.runtime.request import Request
 from convolens.pipelines.runtime.workers import Workers
 
 COMMAND = [sys.executable, str(ROOT / "launch.py")]
-FAST = ["preset=quick", "statistics.permutations=39", "statistics.bootstraps=200", "search.n_estimators=15"]
-FAST_TOPICS = [*FAST, "decisions.learners=multiscale", "statistics.stability_permutations=1"]
+FAST = [
+    "preset=quick",
+    "statistics.permutations=39",
+    "statistics.bootstraps=200",
+    "search.n_estimators=15",
+    "statistics.stability_permutations=1",
+]
+FAST_TOPICS = [*FAST, "decisions.learners=multiscale"]
 FAST_FLAGS = [f"--set={change}" for change in FAST]
 
 

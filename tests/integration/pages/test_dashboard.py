@@ -24,24 +24,23 @@ ENDLESS = QUICK + 'analyses = {run = ["permutation"], permutations = 9999}'
 
 
 @pytest.fixture(scope="module")
-def shared_browser():
+def shared_tab():
+    """The dashboard takes less than half as long to load in a tab that has had it before."""
     with chromium() as context:
-        yield context
+        yield context.new_page()
 
 
 @pytest.fixture
-def browser(shared_browser):
+def page(shared_tab):
     """Afterwards, no page may have asked another computer for anything."""
     requests = []
 
     def record(request):
         requests.append(request.url)
 
-    shared_browser.on("request", record)
-    yield shared_browser
-    shared_browser.remove_listener("request", record)
-    for page in shared_browser.pages:
-        page.close()
+    shared_tab.context.on("request", record)
+    yield shared_tab
+    shared_tab.context.remove_listener("request", record)
     assert requests
     assert not [url for url in requests if not re.match(r"http://127\.0\.0\.1:\d\d+/|data:|blob:|file:", url)]
 
@@ -63,9 +62,8 @@ def show(served, study):
     return address
 
 
-def test_deep_link_filters_drill_down_and_downloads(browser, served, finished_study):
+def test_deep_link_filters_drill_down_and_downloads(page, served, finished_study):
     address = show(served, finished_study)
-    page = browser.new_page()
     page.goto(f"{address}/importance?group=male")
     settled(page, "Importance")
     expect(page.get_by_text("importances may be noise")).to_be_visible()
@@ -119,10 +117,11 @@ def study(tmp_path):
     cancel_run(StudyFolder(study))
 
 
-def test_a_rerun_is_cancelled_fails_and_finishes_while_another_tab_browses(browser, study):
+def test_a_rerun_is_cancelled_fails_and_finishes_while_another_tab_browses(page, study):
     write(study, "study.toml", ENDLESS)
     with server(study) as (address, _):
-        page, other = browser.new_page(), browser.new_page()
+        other = page
+        page = other.context.new_page()  # This one is closed below.
         for tab in (page, other):
             tab.goto(address)
             settled(tab, "Overview")
@@ -149,8 +148,7 @@ def test_a_rerun_is_cancelled_fails_and_finishes_while_another_tab_browses(brows
     assert query(study, "FROM runs")["run_id"].tolist() == [1, 2]
 
 
-def test_the_viewer(browser, served, topic_study):
-    page = browser.new_page()
+def test_the_viewer(page, served, topic_study):
     page.goto(f"{show(served, topic_study)}/conversation")
     picture = page.locator(".im image").first
     for switch in ("Mask speech", "Overlay saliency"):
@@ -172,8 +170,7 @@ def assert_shown_as_text(page):
     assert page.evaluate("window.hacked") is None
 
 
-def test_users_text_stays_text(browser, served, hostile_study, tmp_path):
-    page = browser.new_page()
+def test_users_text_stays_text(page, served, hostile_study, tmp_path):
     page.goto(f"{show(served, hostile_study)}/?importance=Two+groups&view=Prediction&quality=Left+out")
     settled(page, "Overview")
     assert_shown_as_text(page)

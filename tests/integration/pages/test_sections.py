@@ -19,7 +19,7 @@ from tests.pages import sections_of, shown_text, texts_of
 SMALL_SEARCH = (
     "search = {n_estimators = 9, inner_folds = 2, max_depth = [3], min_samples_split = [2], min_samples_leaf = [2]}"
 )
-ONE_SMALL_FOREST = ["decisions.learners=forest", "search.n_estimators=9", "statistics.stability_permutations=1"]
+ONE_SMALL_FOREST = ["decisions.learners=forest", "search.n_estimators=9"]
 OF_A_MODEL = ["Overview", "Importance", "Time", "Stability", "Conversation"]
 
 
@@ -46,7 +46,6 @@ def timeless(tmp_path_factory):
         "analyses.permutations=19",
         "analyses.seeds=1",
         *FAST[1:],
-        "statistics.stability_permutations=1",
     ]
     run_study(study, *changes)
     open_results(study).report()

@@ -39,7 +39,7 @@ def test_check_names_it_and_refuses_an_unknown_one(study):
 
 
 def test_it_gets_its_own_verdict_search_shap_values_and_words(study):
-    changes = ["decisions.learners=registered", "search.inner_folds=2", "statistics.stability_permutations=1"]
+    changes = ["decisions.learners=registered", "search.inner_folds=2"]
     run_study(study, *FAST, *changes, "analyses={run='seeds', seeds=1}")
 
     models = query(study, "FROM models WHERE role = 'main'").set_index("learner")
