@@ -15,6 +15,7 @@ from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import Level
 
 NUMBER_OF_PEOPLE = "number of people"
+ONE_ROLE_ONLY = 0.9  # If this share of partners lack a covariate, as therapists lack a diagnosis, none is needed.
 DURATION_TOLERANCE = 0.01  # Durations that differ by a smaller share count as equal.
 FEWEST_MISSING_PATTERNS = 2
 ROWS_PER_MISSING_PATTERN = 40
@@ -78,13 +79,20 @@ class CovariateColumns:
     def __or__(self, other: "CovariateColumns") -> "CovariateColumns":
         return CovariateColumns(self.columns | other.columns, self.incomplete | other.incomplete)
 
-    def lacking(self) -> dict[str, Array]:
-        """For each covariate, which rows have no value of their own."""
-        return {
-            name: frame.isna().all(axis=1).to_numpy()
-            for (name, side), frame in self.columns.items()
-            if side != "partner"
-        }
+    def unusable(self, positions: Array) -> dict[str, Array]:
+        """By reason, those of these rows that lack a covariate. One that was guessed would not be allowed for."""
+        by_reason = {}
+        for (name, side), frame in self.columns.items():
+            if side != "partner":
+                is_lacking = frame.isna().all(axis=1).to_numpy()[positions]
+                by_reason[f"without the covariate '{name}'"] = positions[is_lacking]
+                positions = positions[~is_lacking]
+        for name, incomplete in self.incomplete.items():
+            is_incomplete = incomplete[positions]
+            if len(positions) and is_incomplete.mean() < ONE_ROLE_ONLY:
+                by_reason[f"with someone who lacks the covariate '{name}'"] = positions[is_incomplete]
+                positions = positions[~is_incomplete]
+        return by_reason
 
     def varying(self, positions: Array) -> dict[tuple[str, str], pd.DataFrame]:
         frames = {key: frame.iloc[positions] for key, frame in self.columns.items()}

@@ -19,8 +19,8 @@ SECONDS_PER_TASK = 1.0
 def against_chance(model: PlannedModel, permutations: int, settings: Settings, executor: Executor) -> PermutationTest:
     """The permutation test of one model, which refits its own learner."""
     data = model.data
-    if data.covariates.decide_outcome:  # No permutation keeps that tie, so there is nothing to compare with.
-        return PermutationTest(data.scoring.chance, np.empty(0), p_value=1.0)
+    if data.covariates.decide_outcome:
+        return PermutationTest.impossible(data.scoring.chance)
     seconds = fold_count(data) * model.learner.cost(settings, len(data.labels), len(data.columns), 0).permutation
     per_task = int(np.clip(SECONDS_PER_TASK / seconds, model.learner.permutations_per_task, FEWEST_FOR_HEADLINE + 1))
     fewest = 0 if data.as_published else FEWEST_FOR_HEADLINE

@@ -10,6 +10,7 @@ from convolens.core.arrays import Array
 from convolens.core.evaluation.verdict import ALPHA, PermutationTest
 
 RANGES = {"roc_auc": (0.0, 1.0), "spearman_r": (-1.0, 1.0)}
+NARROWEST_INTERVAL = 1e-9
 
 
 def to_arcsine(metric: str, values: Array) -> Array:
@@ -37,6 +38,12 @@ class Headline:
     def as_row(self) -> pd.DataFrame:
         """In the form of any other metric."""
         return pd.DataFrame([{"metric": self.metric, "value": self.value, "low": self.low, "high": self.high}])
+
+    def without_false_certainty(self) -> "Headline":
+        """An interval of no width means that no permutation scored differently, so nothing is known of the spread."""
+        if self.high - self.low > NARROWEST_INTERVAL:
+            return self
+        return Headline(self.metric, self.value, *RANGES[self.metric], self.chance)
 
     @classmethod
     def unknown(cls, metric: str, chance: float) -> "Headline":

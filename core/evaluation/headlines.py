@@ -48,8 +48,8 @@ class Headlines:
         fixed = FixedModel.from_planned(model, settings or self.settings)
         [scores] = self.executor.map(f"Scoring ({model.spec.title})", real_scores, (), [(fixed,)], quiet=True)
         headline = Headline.from_test(metric, test) if test else self._borrowing(model, fixed, scores)
-        if headline.low == headline.high and model.spec.role != Role.CONTROL:  # No permutation scored differently.
-            headline = replace(Headline.unknown(metric, headline.chance), value=headline.value)
+        if model.spec.role != Role.CONTROL:
+            headline = headline.without_false_certainty()
         return ScoredHeadline(headline, fixed.score_rows(scores))
 
     def learning_curve(self, model: PlannedModel, test: PermutationTest | None) -> list[CurvePoint]:

@@ -1,7 +1,7 @@
 """Which models of an outcome a study supports, on which rows, and what has to be left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,17 +10,14 @@ import pandas as pd
 from convolens.core import limits
 from convolens.core.errors import InputError, listing
 from convolens.core.evaluation import plan_notes
-from convolens.core.evaluation.confounds import possible_confounds
-from convolens.core.evaluation.covariates import CovariateColumns, model_covariates
-from convolens.core.evaluation.models import ModelData, ModelFeatures, PlannedModel
+from convolens.core.evaluation.models import ModelData, PlannedModel
+from convolens.core.evaluation.outcome_tables import OutcomeTables, at_level
 from convolens.core.evaluation.plan_record import Plan
 from convolens.core.evaluation.spec import ALL_FEATURES, COVARIATES_CONTROL, DURATION_CONTROL, ModelSpec, Role
-from convolens.core.features.conversation_level import conversation_level
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.table import FeatureTable
 from convolens.core.learners.learner import Learner
 from convolens.core.learners.registry import covariates_learner, learner_for, reference_learner, selected_learners
-from convolens.core.study.graph import ConversationGraph
 from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import DECISION, Outcome
 from convolens.core.study.settings import Settings
@@ -82,14 +79,11 @@ def plan_models(
     covariates, unused : DataFrame, optional
         With the same rows: the columns that the study names as covariates, and those that it does not use.
     """
-    named = rows[[]] if covariates is None else covariates.drop(columns=outcome.name, errors="ignore")
+    tables = OutcomeTables.for_outcome(outcome, rows, control, covariates, unused, settings)
+    planner = _Planner(Plan(), tables, at_level(features, rows, outcome), settings)
     candidates = rows
     if outcome.level == "conversation":
-        features = conversation_level(features, rows["conversation"])
-        control = conversation_level(control, rows["conversation"])
         candidates = rows.drop_duplicates("conversation").assign(group=EVERY_GROUP)
-    columns = CovariateColumns.at_level(named, rows["conversation"], outcome.level)
-    planner = _Planner(Plan(), rows, features, control, columns, rows[[]] if unused is None else unused, settings)
     for group, members in candidates.groupby("group"):
         planner.add_group(outcome, str(group), members)
     return planner.plan
@@ -100,11 +94,8 @@ class _Planner:
     """Adds one outcome's models to the `plan`. Its tables are at that outcome's level."""
 
     plan: Plan
-    rows: pd.DataFrame
+    tables: OutcomeTables
     features: FeatureTable
-    control: FeatureTable
-    covariates: CovariateColumns
-    unused: pd.DataFrame
     settings: Settings
 
     @cached_property
@@ -115,7 +106,7 @@ class _Planner:
         return {name: self.features.feature_set(name) for name in names}
 
     def add_group(self, outcome: Outcome, group: str, members: pd.DataFrame) -> None:
-        usable = plan_notes.usable_rows(self.plan, outcome, group, members, self.covariates)
+        usable = plan_notes.usable_rows(self.plan, outcome, group, members, self.tables.covariates)
         if usable.empty:
             self.plan.note(outcome, group, f"Not modelled, since no {outcome.noun} is left.")
             return
@@ -141,36 +132,31 @@ class _Planner:
         as_published = self.settings.statistics.as_published
         outcome = outcome.among(used)
         used = plan_notes.without_rare_classes(self.plan, outcome, group, used)
-        hubs = Hubs() if as_published else Hubs.among(self.rows, used["conversation"])
+        hubs = self.tables.hubs(used)
         labels = outcome.labels(used)
-        positions = used.index.to_numpy()
         problem = outcome.too_small(labels, self._people(outcome, used, hubs))
         if not problem:
-            defaults = self.settings.default_covariates
-            design = CovariateColumns.of_design(self.rows, hubs, defaults, outcome.level)
-            covariates = model_covariates(self.covariates | design, self.control, defaults, positions)
             hold_out = self.settings.decisions.hold_out if as_published else "counterparts"
-            graph = ConversationGraph(hubs.unlinked(self.rows), positions, hold_out)
-            clip = self.settings.decisions.clip_outliers
-            features = ModelFeatures(self.feature_sets[feature_set], graph, covariates, clip, outcome.is_number)
+            features = self.tables.model_features(self.feature_sets[feature_set], used, hubs, hold_out)
             data = ModelData.with_folds(outcome, features, labels, as_published, self.settings.seed)
             problem = plan_notes.why_not_testable(group, data)
         if problem:
             self.plan.note(outcome, group, problem)
             self.plan.leave_out(used, outcome, f"the group is too small to model the '{feature_set}' set")
             return None
-        data = data.with_covariates_checked(self.settings.seed)
-        if feature_set == ALL_FEATURES:
-            data = replace(data, confounds=tuple(possible_confounds(self.unused, self.rows, data)))
-            plan_notes.note_design(self.plan, group, data, hubs, self.settings)
-            plan_notes.note_oddities(self.plan, group, used, data)
+        if feature_set != ALL_FEATURES:
+            return data.with_covariates_checked(self.settings.seed)
+        data = self.tables.checked(data)
+        plan_notes.note_design(self.plan, group, data, hubs, self.settings)
+        plan_notes.note_oddities(self.plan, group, used, data)
         return data
 
     def _people(self, outcome: Outcome, used: pd.DataFrame, hubs: Hubs) -> int:
         """All who took part but the hubs. In the paper, those who decided."""
         if outcome.level == "person" and self.settings.statistics.as_published:
             return used["participant"].nunique()
-        present = self.rows["participant"][self.rows["conversation"].isin(used["conversation"])]
+        rows = self.tables.rows
+        present = rows["participant"][rows["conversation"].isin(used["conversation"])]
         return present[~present.isin(hubs.people)].nunique()
 
     def _models(self, group: str, feature_set: str, data: ModelData) -> Iterator[PlannedModel]:
@@ -190,17 +176,18 @@ class _Planner:
             yield from planned(reference_learner(), data, Role.NO_REMOVAL)
         if feature_set != ALL_FEATURES:
             return
-        yield from planned(reference_learner(), data.seeing_only(self.control), Role.CONTROL, control=DURATION_CONTROL)
-        if self.covariates.varying(data.graph.rows):
-            alone = data.seeing_only(self._with_control(self.covariates.as_table(), data))
+        recorded = data.seeing_only(self.tables.control)
+        yield from planned(reference_learner(), recorded, Role.CONTROL, control=DURATION_CONTROL)
+        if self.tables.covariates.varying(data.graph.rows):
+            alone = data.seeing_only(self._with_control(self.tables.covariates.as_table(), data))
             yield from planned(covariates_learner(), alone, Role.CONTROL, control=COVARIATES_CONTROL)
 
     def _with_control(self, table: FeatureTable, data: ModelData) -> FeatureTable:
         """The named covariates, and the default ones that the model allows for."""
-        is_duration = self.control.columns["name"] == "duration"
+        is_duration = self.tables.control.columns["name"] == "duration"
         allowed_for = np.where(
             is_duration, "duration" in data.covariates.names, "missing data" in data.covariates.names
         )
-        defaults = self.control.select(allowed_for)
+        defaults = self.tables.control.select(allowed_for)
         columns = pd.concat([table.columns, defaults.columns], ignore_index=True)
         return FeatureTable(columns, np.hstack([table.values, defaults.values]))

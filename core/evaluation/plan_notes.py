@@ -13,21 +13,16 @@ from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import FEWEST_OF_A_CLASS, Outcome
 from convolens.core.study.settings import Settings
 
-ONE_ROLE_ONLY = 0.9  # If this share of partners lack a covariate, as therapists lack a diagnosis, none is needed.
 FEW_INDEPENDENT_VALUES = 10  # With no more, most studies fail the test even where behaviour decides the outcome.
 
 
 def usable_rows(
     plan: Plan, outcome: Outcome, group: str, members: pd.DataFrame, covariates: CovariateColumns
 ) -> pd.DataFrame:
-    """Those with the outcome and every covariate. A covariate that was guessed would not be allowed for."""
+    """Those with the outcome and every covariate."""
     usable = _without(plan, outcome, group, members, ~outcome.observed(members).to_numpy(), "not observed")
-    for name, lacking in covariates.lacking().items():
-        usable = _without(plan, outcome, group, usable, lacking[usable.index], f"without the covariate '{name}'")
-    for name, incomplete in covariates.incomplete.items():
-        if len(usable) and incomplete[usable.index].mean() < ONE_ROLE_ONLY:
-            reason = f"with someone who lacks the covariate '{name}'"
-            usable = _without(plan, outcome, group, usable, incomplete[usable.index], reason)
+    for reason, positions in covariates.unusable(usable.index.to_numpy()).items():
+        usable = _without(plan, outcome, group, usable, usable.index.isin(positions), reason)
     return usable
 
 
@@ -63,14 +58,21 @@ def complete_cases(
     return rows[~incomplete]
 
 
+def too_many_covariates(data: ModelData) -> str | None:
+    """If there are, a phrase that says so and that begins with "covariates"."""
+    columns = data.covariates.values.shape[1]
+    if columns <= len(data.labels) / 2:
+        return None
+    return (
+        f"covariates take {columns} columns, which is too many for {data.outcome.counted(len(data.labels))}. "
+        "Name fewer, or ones with fewer categories."
+    )
+
+
 def why_not_testable(group: str, data: ModelData) -> str | None:
     """Why these rows, though they are enough in number, allow no model."""
-    columns = data.covariates.values.shape[1]
-    if columns > len(data.labels) / 2:
-        return (
-            f"Not modelled: the covariates take {columns} columns, which is too many for "
-            f"{data.outcome.counted(len(data.labels))}. Name fewer, or ones with fewer categories."
-        )
+    if excess := too_many_covariates(data):
+        return f"Not modelled: the {excess}"
     tested = sum(len(fold.test) for fold in data.folds)
     if tested >= len(data.labels) / 4 and len(data.folds) >= 2:
         return None
@@ -87,36 +89,53 @@ def why_not_testable(group: str, data: ModelData) -> str | None:
 
 def note_design(plan: Plan, group: str, data: ModelData, hubs: Hubs, settings: Settings) -> None:
     """How the model is split, and what else could be the reason for its result."""
+    notes = hub_notes(hubs)
+    if data.outcome.level == "person" and not data.by_participant:
+        notes.append(
+            "Most people met each other, so blocks of people and partners are held out, not one person at a time."
+        )
+    if settings.decisions.hold_out == "participant" and not data.as_published:
+        notes.append(
+            "hold_out = 'participant' is not applied, since a model would recognise partners. Remove that setting."
+        )
+    for note in notes + doubt_notes(data):
+        plan.note(data.outcome, group, note)
 
-    def note(message: str) -> None:
-        plan.note(data.outcome, group, message)
 
+def hub_notes(hubs: Hubs) -> list[str]:
+    """Who and what is not held out."""
+    notes = []
     if hubs.people:
-        note(
+        notes.append(
             f"In most conversations, and so never held out: {listing(hubs.people)}. The result may not hold with "
             "someone else in their place."
         )
     if hubs.clusters:
-        note(f"Most conversations are in the cluster {listing(hubs.clusters)}, so it is not held out as a whole.")
-    if data.outcome.level == "person" and not data.by_participant:
-        note("Most people met each other, so blocks of people and partners are held out, not one person at a time.")
-    if settings.decisions.hold_out == "participant" and not data.as_published:
-        note("hold_out = 'participant' is not applied, since a model would recognise partners. Remove that setting.")
+        notes.append(
+            f"Most conversations are in the cluster {listing(hubs.clusters)}, so it is not held out as a whole."
+        )
+    return notes
+
+
+def doubt_notes(data: ModelData) -> list[str]:
+    """Why the test may say little, and what else could be the reason for its result."""
+    notes = []
     if data.dependence.n_blocks <= FEW_INDEPENDENT_VALUES < len(data.labels):
-        note(
+        notes.append(
             f"The outcome is alike within each of {data.dependence.n_blocks} clusters, pairs or people, so it has only "
             "that many independent values. Even a strong effect is unlikely to pass the test."
         )
     if data.covariates.decide_outcome:
-        note(
+        notes.append(
             f"The covariates ({listing(data.covariates.names)}) all but decide this outcome, so this study cannot show "
             "what behaviour adds to them."
         )
     if data.confounds:
-        note(
+        notes.append(
             f"Possible confound, which predicts this outcome and is not allowed for: {listing(data.confounds, 10)}. "
             "Name it under 'covariates', unless it is a result of the conversation."
         )
+    return notes
 
 
 def note_oddities(plan: Plan, group: str, used: pd.DataFrame, data: ModelData) -> None:

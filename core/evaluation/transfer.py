@@ -136,7 +136,7 @@ def _strata(test: ModelData) -> Strata:
 def _against_chance(fitted: CVEstimates, permutations: int, seed: int, executor: Executor) -> PermutationTest:
     test = fitted.data
     if test.covariates.decide_outcome:
-        return PermutationTest(test.scoring.chance, np.empty(0), p_value=1.0)
+        return PermutationTest.impossible(test.scoring.chance)
     shared = (fitted.held_out.score, test.scoring, test.null_outcomes(seed), _strata(test))
     title = fitted.model.spec.title
     return verdict.run_test(
@@ -150,4 +150,4 @@ def _headline(fitted: CVEstimates, test: PermutationTest) -> ScoredHeadline:
     scores = scoring.score_rows(data.labels, fitted.held_out.score, _strata(data)).assign(fold=0, stratum=0)
     if data.covariates.decide_outcome:
         return ScoredHeadline(Headline.unknown(scoring.metric, scoring.chance), scores[:0])
-    return ScoredHeadline(Headline.from_test(scoring.metric, test), scores)
+    return ScoredHeadline(Headline.from_test(scoring.metric, test).without_false_certainty(), scores)

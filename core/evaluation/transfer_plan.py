@@ -1,7 +1,7 @@
 """Which of a study's models can be tested on another study, on which of its rows, and with which features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,18 +9,16 @@ import pandas as pd
 from convolens.core.arrays import Array
 from convolens.core.errors import InputError, counted, listing
 from convolens.core.evaluation import plan_notes
-from convolens.core.evaluation.confounds import possible_confounds
-from convolens.core.evaluation.covariates import CovariateColumns, model_covariates
-from convolens.core.evaluation.models import ModelData, ModelFeatures, PlannedModel
+from convolens.core.evaluation.models import ModelData, PlannedModel
+from convolens.core.evaluation.outcome_tables import OutcomeTables, at_level
 from convolens.core.evaluation.plan import EVERY_GROUP
 from convolens.core.evaluation.plan_record import Plan
 from convolens.core.evaluation.spec import ALL_FEATURES
 from convolens.core.evaluation.transfer import Transfer
-from convolens.core.features.conversation_level import conversation_level
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.table import COLUMNS, FeatureTable
 from convolens.core.readers.text import column_key, normalize_text
-from convolens.core.study.graph import ConversationGraph, Fold
+from convolens.core.study.graph import Fold
 from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import FEWEST_OF_A_CLASS, ClassesOutcome, Outcome
 from convolens.core.study.settings import Settings
@@ -99,21 +97,20 @@ class _Planner:
         """The training and the test data, with the same features."""
         outcome = self.outcome
         rows = self._rows_with_outcome()
-        named = self.other.covariates.drop(columns=outcome.name, errors="ignore")
-        covariates = CovariateColumns.at_level(named, rows["conversation"], outcome.level)
-        used = plan_notes.usable_rows(self.record, outcome, self.group, self._members(rows), covariates)
+        other = self.other
+        tables = OutcomeTables.for_outcome(
+            outcome, rows, other.dataset.control(), other.covariates, other.unused, self.settings
+        )
+        used = plan_notes.usable_rows(self.record, outcome, self.group, self._members(rows), tables.covariates)
         self._require_enough(used)
         training, features = self._shared_features(used.index.to_numpy())
         if self.settings.decisions.missing == "complete_cases":
             used = plan_notes.complete_cases(self.record, outcome, self.group, used, ALL_FEATURES, features)
             self._require_enough(used)
-        test = self._test_data(used, features, covariates)
+        test = _test_data(tables, used, features)
         _require_other_recordings(training, test, used)
         self._note_doubts(training, test)
         return training, test
-
-    def _at_level(self, table: FeatureTable) -> FeatureTable:
-        return table if self.outcome.level == "person" else conversation_level(table, self.other.rows["conversation"])
 
     def _rows_with_outcome(self) -> pd.DataFrame:
         """The other study's rows, with its outcome in the column and the spelling of the training study."""
@@ -170,7 +167,7 @@ class _Planner:
 
     def _shared_features(self, positions: Array) -> tuple[ModelData, FeatureTable]:
         """The training data with only the features that these test rows have, and the same ones of the other study."""
-        theirs = self._at_level(self.other.dataset.features)
+        theirs = at_level(self.other.dataset.features, self.other.rows, self.outcome)
         theirs = theirs.select(~np.isnan(theirs.values[positions]).all(axis=0))
         ours = self.training.features.table
         places = _keys(theirs).get_indexer(_keys(ours))
@@ -189,41 +186,9 @@ class _Planner:
         shared = ours.select(is_shared)
         return self.training.with_table(shared), FeatureTable(shared.columns, theirs.values[:, places[is_shared]])
 
-    def _test_data(self, used: pd.DataFrame, table: FeatureTable, named: CovariateColumns) -> ModelData:
-        """With the dependence and the covariates that the other study's own models would have."""
-        rows = self.other.rows
-        outcome = self.outcome
-        positions = used.index.to_numpy()
-        hubs = Hubs.among(rows, used["conversation"])
-        design = CovariateColumns.of_design(rows, hubs, self.settings.default_covariates, outcome.level)
-        control = self._at_level(self.other.dataset.control())
-        covariates = model_covariates(named | design, control, self.settings.default_covariates, positions)
-        if (columns := covariates.values.shape[1]) > len(used) / 2:
-            raise _NotTestable(
-                f"its covariates take {columns} columns, which is too many for {outcome.counted(len(used))}. Name "
-                "fewer, or ones with fewer categories."
-            )
-        graph = ConversationGraph(hubs.unlinked(rows), positions)
-        features = ModelFeatures(table, graph, covariates, self.training.features.clip, outcome.is_number)
-        every_row = np.arange(len(used))
-        data = ModelData(
-            outcome, features, outcome.labels(used), [Fold(every_row[:0], every_row)], by_participant=False
-        )
-        data = data.with_covariates_checked(self.settings.seed)
-        return replace(data, confounds=tuple(possible_confounds(self.other.unused, rows, data)))
-
     def _note_doubts(self, training: ModelData, test: ModelData) -> None:
-        if test.covariates.decide_outcome:
-            self.note(
-                f"The covariates ({listing(test.covariates.names)}) all but decide this outcome, so it cannot show "
-                "what behaviour adds to them."
-            )
-        if test.confounds:
-            self.note(
-                f"Possible confound, which predicts this outcome and is not allowed for: "
-                f"{listing(test.confounds, 10)}. Name it under 'covariates' in its study.toml, unless it is a result "
-                "of the conversation."
-            )
+        for note in plan_notes.doubt_notes(test):
+            self.note(note)
         is_apart = _mostly_outside(test.features.values, training.features.values)
         if is_apart.any():
             self.note(
@@ -235,6 +200,16 @@ class _Planner:
                 "Most values of the outcome lie outside the range that was trained on. Spearman's r does not depend "
                 "on the scale, but R² and the errors do."
             )
+
+
+def _test_data(tables: OutcomeTables, used: pd.DataFrame, table: FeatureTable) -> ModelData:
+    """One fold that tests every row, with the dependence and covariates that the study's own models would have."""
+    features = tables.model_features(table, used, Hubs.among(tables.rows, used["conversation"]))
+    only_tests = Fold(np.empty(0, int), np.arange(len(used)))
+    data = ModelData(tables.outcome, features, tables.outcome.labels(used), [only_tests], by_participant=False)
+    if excess := plan_notes.too_many_covariates(data):
+        raise _NotTestable(f"its {excess}")
+    return tables.checked(data)
 
 
 def _keys(table: FeatureTable) -> pd.MultiIndex:

@@ -22,6 +22,11 @@ class PermutationTest:
     null: Array
     p_value: float
 
+    @classmethod
+    def impossible(cls, chance: float) -> "PermutationTest":
+        """Where covariates decide the outcome. No permutation keeps that tie, so there is nothing to compare with."""
+        return cls(chance, np.empty(0), p_value=1.0)
+
 
 @dataclass(frozen=True)
 class Judgement:

@@ -5,9 +5,9 @@ import pandas as pd
 from convolens.core.errors import counted
 from convolens.core.evaluation.spec import Role
 from convolens.core.figures import transfer
-from convolens.core.figures.outcome_methods import outcome_sentences
+from convolens.core.figures.outcome_methods import hub_sentences, outcome_sentences
 from convolens.core.figures.timeline import Timeline
-from convolens.core.figures.verdict_wording import covariate_names
+from convolens.core.figures.verdict_wording import confound_names, covariate_names, is_untestable
 from convolens.core.figures.wording import joined, plain, role_labels
 from convolens.core.results.queries import ResultsFile
 
@@ -25,7 +25,8 @@ def methods(results: ResultsFile, run_id: int) -> str:
         sentences += transfer.methods_sentences(transfers)
     topic_models = models[models["analysis"] == "topics"]
     if len(topic_models):
-        sentences += _topic_sentences(run, topic_models)
+        notes = results.of_run("notes", run_id)
+        sentences += _topic_sentences(run, topic_models, notes["message"][notes["step"] == "topics"])
     return " ".join(sentences)
 
 
@@ -78,7 +79,7 @@ def _feature_sentences(run: pd.Series, features: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def _topic_sentences(run: pd.Series, models: pd.DataFrame) -> list[str]:
+def _topic_sentences(run: pd.Series, models: pd.DataFrame, notes: pd.Series) -> list[str]:
     topics = run["settings"]["topics"]
     main = models[models["role"] == Role.MAIN].iloc[0]
     named_spans = {None: "the length of the shortest conversation", "whole": "each whole conversation"}
@@ -88,11 +89,25 @@ def _topic_sentences(run: pd.Series, models: pd.DataFrame) -> list[str]:
         f"of {joined(topics['action_units'])} over {span}, with speech set to zero wherever its times were known, by "
         f"a frozen {topics['model']} (PyTorch {run['versions']['torch']}) and a feed-forward head tuned and stopped "
         "early within five folds that shared no person.",
-        f"Performance was tested against {counted(int(main['permutations']), 'permutation')} of the whole procedure.",
+        *hub_sentences(notes),
+        *_topic_test_sentences(main),
     ]
-    if covariates := covariate_names(main):
+    if confounds := confound_names(main):
+        sentences.append(f"The topic was also predicted by {joined(confounds)}, which the network did not allow for.")
+    if controls := dict.fromkeys(role_labels(models[models["role"] == Role.CONTROL])):
+        sentences.append(f"The controls were: {'; '.join(controls)}.")
+    return sentences
+
+
+def _topic_test_sentences(main: pd.Series) -> list[str]:
+    covariates = joined(covariate_names(main))
+    if is_untestable(main):
+        return [f"The covariates ({covariates}) all but decided the topic, so the network could not be tested."]
+    permutations = counted(int(main["permutations"]), "permutation")
+    sentences = [f"Performance was tested against {permutations} of the whole procedure."]
+    if covariates:
         sentences.append(
-            f"The covariates ({joined(covariates)}) were removed from the inputs by least squares within each "
+            f"The covariates ({covariates}) were removed from the inputs by least squares within each "
             "training fold, and the permutations kept the topics' tie to them."
         )
     if pd.notna(main["chance"]):
@@ -101,6 +116,4 @@ def _topic_sentences(run: pd.Series, models: pd.DataFrame) -> list[str]:
             "action units' overall levels and, where speech times were known, of speech timing alone, came from the "
             "spread of refits to the same permuted topics, on the arcsine scale."
         )
-    if controls := dict.fromkeys(role_labels(models[models["role"] == Role.CONTROL])):
-        sentences.append(f"The controls were: {'; '.join(controls)}.")
     return sentences

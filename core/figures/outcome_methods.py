@@ -60,7 +60,12 @@ def _design_sentences(results: ResultsFile, models: pd.DataFrame, notes: pd.Seri
     ]
     for describe in (lambda model: _split_clause(results, model), _covariates_clause, _confounds_clause):
         sentences += _where_true({group: describe(model) for group, model in by_group.items()})
-    return sentences + [sentence for start, sentence in HUB_NOTES.items() if notes.str.startswith(start).any()]
+    return sentences + hub_sentences(notes)
+
+
+def hub_sentences(notes: pd.Series) -> list[str]:
+    """Who and what was not held out, given the messages of a model's notes."""
+    return [sentence for start, sentence in HUB_NOTES.items() if notes.str.startswith(start).any()]
 
 
 def _where_true(clauses: dict[str, str]) -> list[str]:

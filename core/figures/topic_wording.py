@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from convolens.core.figures.wording import joined
+
 RIVALS = {"speech_timing": "speech timing alone", "shuffled": "shuffled frames", "levels": "overall levels alone"}
 NOT_COMPARED = (
     "It was not tested against speech timing or shuffled frames, so the reason could be speech timing or the faces' "
@@ -28,10 +30,10 @@ def reason_sentences(model: pd.Series) -> list[str]:
     if not_beaten:
         rivals = [RIVALS[name] for name in not_beaten]
         reasons = _other_reasons(not_beaten, speech_is_known)
-        sentences = [f"It was not shown to beat {_listed(rivals, 'or')}, so the reason could be {reasons}."]
+        sentences = [f"It was not shown to beat {joined(rivals, 'or')}, so the reason could be {reasons}."]
     elif beaten:
         rivals = [RIVALS[name] for name in beaten]
-        sentences = [f"It beats {_listed(rivals, 'and')}, which points to facial dynamics."]
+        sentences = [f"It beats {joined(rivals)}, which points to facial dynamics."]
     else:
         return [NOT_COMPARED]
     if not speech_is_known:
@@ -48,11 +50,6 @@ def _other_reasons(not_beaten: list[str], speech_is_known: bool) -> str:
     if "levels" in not_beaten or only_shuffled:
         reasons.append("the faces' overall levels")
     return " or ".join(reasons)
-
-
-def _listed(words: list[str], conjunction: str) -> str:
-    *others, last = words
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def _is_image_model_above_chance(model: pd.Series) -> bool:

@@ -41,12 +41,12 @@ def capitalised(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
-def joined(words: Iterable[object]) -> str:
+def joined(words: Iterable[object], conjunction: str = "and") -> str:
     """`a, b and c`."""
     texts = [str(word) for word in words]
     if len(texts) < 2:
         return "".join(texts)
-    return f"{', '.join(texts[:-1])} and {texts[-1]}"
+    return f"{', '.join(texts[:-1])} {conjunction} {texts[-1]}"
 
 
 def behaviour_label(side: str, name: str) -> str:

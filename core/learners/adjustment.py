@@ -40,6 +40,11 @@ class Adjustment:
         is_left = np.ptp(train_residuals, axis=0) > ROUNDING_NOISE * np.ptp(train, axis=0)
         return train_residuals * is_left, test_residuals * is_left
 
+    @property
+    def prediction_weights(self) -> Array:
+        """Test row x training row: the weights with which least squares predicts any feature of the test rows."""
+        return 1 / len(self.train) + self.test @ np.linalg.pinv(self.train, NEGLIGIBLE)
+
     def numbers(self, labels: Array) -> Array:
         """Version x training row: the labels' residuals around their mean."""
         return residuals(labels.T, self.train).T + labels.mean(axis=1, keepdims=True)

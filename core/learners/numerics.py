@@ -45,7 +45,9 @@ class LogisticFit:
     information: Array
 
 
-def logistic_regression(design: Array, labels: Array, penalty: Array, offset: float = 0.0) -> LogisticFit:
+def logistic_regression(
+    design: Array, labels: Array, penalty: Array, offset: float = 0.0, row_weights: Array | float = 1.0
+) -> LogisticFit:
     """Many small ridge-penalised logistic regressions at once, by Newton's method.
 
     Parameters
@@ -57,13 +59,16 @@ def logistic_regression(design: Array, labels: Array, penalty: Array, offset: fl
         For each column, the weight of half its squared coefficient.
     offset : float
         Is added to every row's log-odds.
+    row_weights : array like `labels`, optional
+        How much each row counts.
     """
     coefficients = np.zeros(design.shape[-1])
     for _ in range(NEWTON_STEPS):
         probability = expit(offset + (design @ coefficients[..., None])[..., 0])
-        weight = probability * (1 - probability) + 1e-9
+        weight = row_weights * probability * (1 - probability) + 1e-9
         information = (design * weight[..., None]).swapaxes(-1, -2) @ design + np.diag(penalty)
-        gradient = ((labels - probability)[..., None, :] @ design)[..., 0, :] - penalty * coefficients
+        error = row_weights * (labels - probability)
+        gradient = (error[..., None, :] @ design)[..., 0, :] - penalty * coefficients
         step = np.linalg.solve(information, gradient[..., None])[..., 0]
         size = np.abs(step).max(axis=-1, keepdims=True)
         coefficients = coefficients + step / np.maximum(size / LARGEST_STEP, 1)

@@ -35,7 +35,7 @@ def topic_seconds(plan: TopicPlan, settings: Settings) -> float:
     embedding_seconds = images * SECONDS_AN_IMAGE * (len(plan.views) + 3)
     tests = 1 if settings.statistics.as_published else 2  # The rivals' two tests mostly stop early.
     heads = len(plan.views) + tests * settings.statistics.permutations
-    seconds_a_head = 0.15 + len(plan.labels) / 200
+    seconds_a_head = 0.02 + len(plan.labels) / 800
     return embedding_seconds + heads * seconds_a_head
 
 

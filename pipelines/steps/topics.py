@@ -20,7 +20,6 @@ def run_topics(data: StudyData, plan: TopicPlan, workers: Workers) -> TopicResul
         reader=_trace_reader(data, workers),
         episode_threshold=data.episode_threshold(),
         network=workers.models.use(study.settings.topics.model, "topics.model", study.folder),
-        covariates=study.covariates.set_axis(study.rows["conversation"]),
     )
     return analyse_topics(plan, inputs, study.settings, workers)
 

@@ -10,11 +10,9 @@ from convolens.core.arrays import Array
 from convolens.core.evaluation import verdict
 from convolens.core.evaluation.headline import Headline
 from convolens.core.evaluation.spec import ModelSpec
-from convolens.core.evaluation.surrogates import dependence_of
 from convolens.core.evaluation.topics import head, static
-from convolens.core.evaluation.topics.covariates import topic_covariates
 from convolens.core.evaluation.topics.design import TopicDesign, TopicScores
-from convolens.core.evaluation.topics.judgement import judge_topics
+from convolens.core.evaluation.topics.judgement import TopicVerdict, judge_topics
 from convolens.core.evaluation.topics.metrics import topic_metrics
 from convolens.core.evaluation.topics.models import (
     COVARIATES_MODEL,
@@ -29,11 +27,13 @@ from convolens.core.evaluation.topics.statistic import Statistic
 from convolens.core.evaluation.topics.tracks import track_statistics
 from convolens.core.execution import Executor
 from convolens.core.features.gadf.conversation import (
+    Fields,
+    MainView,
     Saliency,
     TraceReader,
     embed_views,
     map_saliency,
-    summarise_statically,
+    read_main_view,
 )
 from convolens.core.features.gadf.static import StaticSummary
 from convolens.core.pretrained import Pretrained
@@ -53,15 +53,12 @@ class TopicInputs:
         The frozen image network.
     episode_threshold
         The value above which an action unit counts as shown.
-    covariates
-        The declared ones, with a row for each person and their conversation as its index.
     """
 
     people: list[list[Recording]]
     reader: TraceReader
     network: Pretrained
     episode_threshold: float
-    covariates: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -69,14 +66,15 @@ class TopicModelResult:
     """One model's held-out `probability`, as conversation x topic, and how good that is (see `topic_metrics`).
 
     The `headline` is computed from the `scores`, and the paper's statistics have neither. `covariates` names those that
-    were allowed for.
+    were allowed for, and `confounds` the unused columns that predict the topic.
     """
 
     spec: ModelSpec
     probability: Array
     metrics: pd.DataFrame
     judgement: verdict.Judgement
-    covariates: list[str]
+    covariates: Sequence[str] = ()
+    confounds: Sequence[str] = ()
     headline: Headline | None = None
     scores: Sequence[TopicScores] = ()
 
@@ -97,67 +95,74 @@ def analyse_topics(plan: TopicPlan, inputs: TopicInputs, settings: Settings, exe
     """Fit and test every model of the plan."""
     embeddings = _embed(plan, inputs, settings.seed, executor)
     grams = {spec: head.gram_matrices(embedding) for spec, embedding in embeddings.items()}
-    summaries = _summarise(plan, inputs, executor)
-    duration_missing = np.array([summary.duration_missing for summary in summaries])
-    covariates = topic_covariates(inputs.covariates, plan.conversations, duration_missing, settings.default_covariates)
-    baselines = {DURATION_MODEL: duration_missing}
-    if covariates.any_declared:
-        baselines[COVARIATES_MODEL] = covariates.values
-    tables = _static_tables(summaries, settings) | baselines
+    main_views = _read_main_views(plan, inputs, executor)
+    summaries = [view.summary for view in main_views]
+    baselines = _baseline_tables(plan, summaries)
+    tested_tables = dict(baselines)
+    if not settings.statistics.as_published:
+        tested_tables = {LEVELS_MODEL: np.array([summary.levels for summary in summaries])} | baselines
 
-    adjusted = _design(plan, covariates.values, settings)
-    unadjusted = _design(plan, covariates.values[:, :0], settings)
-    designs = {spec: unadjusted if spec in baselines else adjusted for spec in [*grams, *tables]}
+    adjusted = TopicDesign.from_data(plan.data, plan.splitter, settings.seed)
+    unadjusted = TopicDesign.from_data(plan.data.seeing_only(plan.data.features.table), plan.splitter, settings.seed)
+    specs = [*grams, *static_models(settings.topics), *tested_tables]
+    designs = {spec: unadjusted if spec in baselines else adjusted for spec in specs}
 
-    head_tasks = [
-        (matrices, plan.labels, plan.splitter, settings.seed, covariates.values) for matrices in grams.values()
-    ]
-    heads = dict(zip(grams, executor.map("Topic models", head.cross_validate, (), head_tasks), strict=True))
+    tasks = [(matrices, plan.labels, plan.splitter, settings.seed, adjusted.covariates) for matrices in grams.values()]
+    heads = dict(zip(grams, executor.map("Topic models", head.cross_validate, (), tasks), strict=True))
     probabilities = {spec: result.probability for spec, result in heads.items()}
-    for spec, values in tables.items():
-        scaled = settings.topics.scale_descriptors or spec not in static_models(settings.topics)
-        probabilities[spec] = static.classify(
-            values, plan.labels, plan.splitter, spec.learner, scaled, settings.seed, designs[spec].covariates
-        )
+    probabilities |= _from_descriptors(summaries, adjusted, settings)
+    for spec, values in tested_tables.items():
+        probabilities[spec] = static.tested_probability(values, plan.labels, designs[spec])
 
-    judged = judge_topics(designs, grams, tables, settings.statistics, executor)
-    _, units = plan.independent_units()
-    models = []
-    for spec, probability in probabilities.items():
-        metrics = topic_metrics(
-            plan.labels, probability, plan.topics, units, settings.statistics.bootstraps, settings.seed
-        )
-        allowed_for = [] if spec in baselines else covariates.names
-        model = TopicModelResult(spec, probability, metrics, judged.judgement(spec), allowed_for)
-        if not settings.statistics.as_published:
-            headline = judged.headline(spec, designs[spec].auc(plan.labels, probability))
-            model = replace(model, headline=headline, scores=designs[spec].scores(plan.labels, probability))
-        models.append(model)
-
+    judged = judge_topics(designs, grams, tested_tables, settings.statistics, executor)
+    fields = [view.fields for view in main_views]
     return TopicResults(
         plan=plan,
-        models=models,
+        models=[_model_result(plan, spec, probabilities[spec], designs[spec], judged, settings) for spec in specs],
         comparisons=judged.comparisons(),
         action_units=list(inputs.reader.units),
-        saliency=_explain(plan, inputs, embeddings[MAIN_MODEL], heads[MAIN_MODEL], covariates.values, executor),
+        saliency=_explain(plan, inputs, fields, embeddings[MAIN_MODEL], heads[MAIN_MODEL], executor),
         track_statistics=track_statistics([plan.topics[label] for label in plan.labels], summaries),
     )
 
 
-def _design(plan: TopicPlan, covariates: Array, settings: Settings) -> TopicDesign:
-    dependence = dependence_of(plan.graph, by_person=False, covariates=covariates)
-    return TopicDesign(
-        plan.labels, plan.splitter, dependence, covariates, settings.seed, settings.statistics.as_published
-    )
-
-
-def _static_tables(summaries: list[StaticSummary], settings: Settings) -> dict[ModelSpec, Array]:
-    """For each control that describes the faces without the network, conversation x feature."""
-    descriptors = np.array([summary.descriptors for summary in summaries])
-    tables = dict.fromkeys(static_models(settings.topics), descriptors)
-    if not settings.statistics.as_published:
-        tables[LEVELS_MODEL] = np.array([summary.levels for summary in summaries])
+def _baseline_tables(plan: TopicPlan, summaries: list[StaticSummary]) -> dict[ModelSpec, Array]:
+    """For each control that sees no behaviour, and from which nothing is removed, conversation x feature."""
+    tables = {DURATION_MODEL: np.array([summary.duration_missing for summary in summaries])}
+    if plan.has_named_covariates:
+        tables[COVARIATES_MODEL] = plan.data.covariates.values
     return tables
+
+
+def _from_descriptors(
+    summaries: list[StaticSummary], design: TopicDesign, settings: Settings
+) -> dict[ModelSpec, Array]:
+    """The held-out probabilities of each control that is fitted to the paper's descriptors."""
+    descriptors = np.array([summary.descriptors for summary in summaries])
+    scaled = settings.topics.scale_descriptors
+    probabilities = {}
+    for spec in static_models(settings.topics):
+        classifier = static.paper_classifier(spec.learner, descriptors.shape[1], settings.seed)
+        probabilities[spec] = static.classify(
+            descriptors, design.labels, design.splitter, classifier, scaled, design.covariates
+        )
+    return probabilities
+
+
+def _model_result(
+    plan: TopicPlan, spec: ModelSpec, probability: Array, design: TopicDesign, judged: TopicVerdict, settings: Settings
+) -> TopicModelResult:
+    _, units = plan.independent_units()
+    metrics = topic_metrics(plan.labels, probability, plan.topics, units, settings.statistics.bootstraps, settings.seed)
+    result = TopicModelResult(spec, probability, metrics, judged.judgement(spec))
+    if spec not in (DURATION_MODEL, COVARIATES_MODEL):
+        result = replace(result, covariates=plan.data.covariates.names, confounds=plan.data.confounds)
+    if design.as_published:
+        return result
+    headline = judged.headline(spec, design.auc(plan.labels, probability))
+    return replace(
+        result, headline=headline, scores=() if design.is_decided else design.scores(plan.labels, probability)
+    )
 
 
 def _embed(plan: TopicPlan, inputs: TopicInputs, seed: int, executor: Executor) -> dict[ModelSpec, Array]:
@@ -168,22 +173,23 @@ def _embed(plan: TopicPlan, inputs: TopicInputs, seed: int, executor: Executor) 
     return {spec: np.array(embeddings) for spec, embeddings in zip(plan.views, by_view, strict=True)}
 
 
-def _summarise(plan: TopicPlan, inputs: TopicInputs, executor: Executor) -> list[StaticSummary]:
+def _read_main_views(plan: TopicPlan, inputs: TopicInputs, executor: Executor) -> list[MainView]:
     shared = (inputs.reader, plan.views[MAIN_MODEL], inputs.episode_threshold)
     tasks = [(people,) for people in inputs.people]
-    return executor.map("Topic descriptors", summarise_statically, shared, tasks, quiet=True)
+    return executor.map("Topic descriptors", read_main_view, shared, tasks, quiet=True)
 
 
 def _explain(
     plan: TopicPlan,
     inputs: TopicInputs,
+    fields: list[Fields],
     embeddings: Array,
     result: head.HeadResult,
-    covariates: Array,
     executor: Executor,
 ) -> list[Saliency]:
     """The saliency of each conversation whose fold had any to train on."""
     predicted = result.probability.argmax(axis=1)
+    covariates = plan.data.covariates.values
     tasks = []
     for fold in plan.folds:
         if not len(fold.train):
@@ -191,8 +197,8 @@ def _explain(
         for row in fold.test:
             contrast = _contrast_row(row, fold.test, predicted)
             gradient, expected = head.prediction_gradient(result, row, embeddings, fold.train, covariates)
-            tasks.append((inputs.people[row], inputs.people[contrast], gradient, expected))
-    return executor.map("Saliency", map_saliency, (inputs.reader, inputs.network, plan.views[MAIN_MODEL]), tasks)
+            tasks.append((fields[row], fields[contrast], gradient, expected))
+    return executor.map("Saliency", map_saliency, (inputs.network, len(inputs.reader.units)), tasks)
 
 
 def _contrast_row(row: int, held_out: Array, predicted: Array) -> int:

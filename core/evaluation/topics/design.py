@@ -7,6 +7,7 @@ import numpy as np
 from convolens.core.arrays import Array
 from convolens.core.evaluation.concordance import Strata, stratified_auc
 from convolens.core.evaluation.metrics import roc_auc
+from convolens.core.evaluation.models import ModelData
 from convolens.core.evaluation.surrogates import Dependence
 from convolens.core.evaluation.topics.splits import TopicSplitter
 from convolens.core.study.folds import fold_of_each_row
@@ -33,6 +34,8 @@ class TopicDesign:
         the topics' tie to them.
     as_published
         Score by the paper's plain AUC.
+    is_decided
+        Whether the covariates all but decide the topic, which leaves nothing to test.
     """
 
     labels: Array
@@ -41,6 +44,21 @@ class TopicDesign:
     covariates: Array
     seed: int
     as_published: bool = False
+    is_decided: bool = False
+
+    @classmethod
+    def from_data(cls, data: ModelData, splitter: TopicSplitter, seed: int) -> "TopicDesign":
+        """Without the tables of `data`, which a task need not be sent."""
+        covariates = data.covariates
+        return cls(
+            data.labels,
+            splitter,
+            data.dependence,
+            covariates.values,
+            seed,
+            data.as_published,
+            covariates.decide_outcome,
+        )
 
     def scores(self, labels: Array, probability: Array) -> list[TopicScores]:
         """For each topic, or for the second of two.

@@ -12,10 +12,10 @@ from itertools import product
 import numpy as np
 
 from convolens.core.arrays import Array, divide
-from convolens.core.evaluation.topics.covariates import expected_from_covariates, removal_matrix
 from convolens.core.evaluation.topics.design import TopicDesign
 from convolens.core.evaluation.topics.head_training import COMPONENTS, TrainedNetworks, TrainingSets, train_networks
 from convolens.core.evaluation.topics.splits import TopicSplitter
+from convolens.core.learners.adjustment import Adjustment
 from convolens.core.study.graph import Fold
 
 WEIGHT_DECAYS = (0.003, 0.1)
@@ -119,8 +119,8 @@ def prediction_gradient(
     gradient = np.tensordot(result.influence[row, train], embeddings[train] - expected, 1)
     if result.pooling[row] == BANDS_AVERAGED:
         gradient = np.broadcast_to(gradient.mean(axis=0) / len(gradient), gradient.shape)
-    if covariates.size:
-        expected = np.tensordot(expected_from_covariates(covariates, train)[row], embeddings[train], 1)
+    if adjustment := Adjustment.for_fold(covariates, Fold(train, np.array([row]))):
+        expected = np.tensordot(adjustment.prediction_weights[0], embeddings[train], 1)
     return gradient, expected
 
 
@@ -131,7 +131,8 @@ def _searches(
     searches = []
     for fold in splitter.nested(labels):
         if inner := [split for split in fold.inner if len(set(labels[split.train])) > 1]:
-            by_pooling = [_principal_components(gram, fold.outer.train, covariates) for gram in grams]
+            removal = _removal_matrix(covariates, fold.outer.train)
+            by_pooling = [_principal_components(gram, fold.outer.train, removal) for gram in grams]
             searches.append(_Search(labels, fold.outer, inner, by_pooling))
     return searches
 
@@ -183,15 +184,26 @@ def _held_out(folds: list[_FittedFold], labels: Array) -> HeadResult:
     return result
 
 
-def _principal_components(gram: Array, train: Array, covariates: Array | None) -> _Components:
+def _removal_matrix(covariates: Array | None, train: Array) -> Array | None:
+    """Row x row. Its product with the embeddings leaves what the covariates do not predict, as learnt from `train`."""
+    if covariates is None:
+        return None
+    adjustment = Adjustment.for_fold(covariates, Fold(train, np.arange(len(covariates))))
+    if adjustment is None:
+        return None
+    removal = np.eye(len(covariates))
+    removal[:, train] -= adjustment.prediction_weights
+    return removal
+
+
+def _principal_components(gram: Array, train: Array, removal: Array | None) -> _Components:
     """Kernel PCA, scaled so that the variances sum to 4, and padded with zeros to the same width in every fold.
 
     Without what the covariates predict, the axes are orthogonal to them, so the weights also apply to the embeddings
     as they were.
     """
     negligible = 1e-9 * np.trace(gram) / len(gram)
-    if covariates is not None and covariates.size:
-        removal = removal_matrix(covariates, train)
+    if removal is not None:
         gram = removal @ gram @ removal.T
     centred = gram[:, train] - gram[np.ix_(train, train)].mean(axis=0)
     centred -= centred.mean(axis=1, keepdims=True)

@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from convolens.core.arrays import Array
 from convolens.core.evaluation import verdict
-from convolens.core.evaluation.headline import RANGES, Headline
+from convolens.core.evaluation.headline import Headline
 from convolens.core.evaluation.spec import ModelSpec
 from convolens.core.evaluation.topics import head, static
 from convolens.core.evaluation.topics.design import TopicDesign
@@ -16,6 +14,7 @@ from convolens.core.evaluation.topics.rivals import METRIC, ControlComparison, c
 from convolens.core.execution import Executor
 from convolens.core.study.settings import Statistics
 
+CHANCE = 0.5
 FAMILY = "the topic image model"
 TESTED = [MAIN_MODEL, DURATION_MODEL, COVARIATES_MODEL, *RIVALS.values()]
 TESTED_AS_PUBLISHED = [MAIN_MODEL, DURATION_MODEL, COVARIATES_MODEL]
@@ -37,20 +36,22 @@ class TopicVerdict:
 
     def comparisons(self) -> list[ControlComparison]:
         """The main model against each rival that was tested. It has to beat them all, so nothing is adjusted."""
+        main_test = self.tests[MAIN_MODEL]
         return [
-            compare_with_control(control, self.tests[MAIN_MODEL], self.tests[spec])
+            compare_with_control(control, main_test, self.tests[spec])
             for control, spec in RIVALS.items()
-            if spec in self.tests
+            if spec in self.tests and len(main_test.null)
         ]
 
     def headline(self, spec: ModelSpec, auc: float) -> Headline:
         """A model without a test of its own takes its chance level and its spread from the main model's."""
-        null = self.tests.get(spec, self.tests[MAIN_MODEL]).null
-        if np.ptp(null) < 1e-9:  # Nothing could be permuted or learnt, so nothing is known of the spread.
-            return Headline(METRIC, auc, *RANGES[METRIC], float(null.mean()))
-        if spec in self.tests:
-            return Headline.from_test(METRIC, self.tests[spec])
-        return Headline.from_null(METRIC, auc, null)
+        test = self.tests.get(spec, self.tests[MAIN_MODEL])
+        if not len(test.null):
+            return Headline.unknown(METRIC, CHANCE)
+        headline = (
+            Headline.from_test(METRIC, test) if spec in self.tests else Headline.from_null(METRIC, auc, test.null)
+        )
+        return headline.without_false_certainty()
 
 
 def judge_topics(
@@ -69,6 +70,9 @@ def judge_topics(
     tests = {}
     for spec in TESTED_AS_PUBLISHED if statistics.as_published else TESTED:
         if spec not in designs:
+            continue
+        if designs[spec].is_decided:
+            tests[spec] = verdict.PermutationTest.impossible(CHANCE)
             continue
         title = "topics" if spec == MAIN_MODEL else f"topics, {spec.variant}"
         task = head.permuted_head_aucs if spec in grams else static.permuted_static_aucs

@@ -8,16 +8,23 @@ import pandas as pd
 from convolens.core import limits
 from convolens.core.arrays import Array
 from convolens.core.errors import InputError, counted, listing
+from convolens.core.evaluation import plan_notes
+from convolens.core.evaluation.models import ModelData
+from convolens.core.evaluation.outcome_tables import OutcomeTables
 from convolens.core.evaluation.spec import ModelSpec
 from convolens.core.evaluation.topics.models import LENGTH_TOLERANCE, network_models
 from convolens.core.evaluation.topics.splits import TopicSplitter
 from convolens.core.features.gadf.views import View
+from convolens.core.features.table import FeatureTable
 from convolens.core.study.exclusions import Exclusion
-from convolens.core.study.graph import ConversationGraph, Fold, codes
-from convolens.core.study.settings import Settings, Topics
+from convolens.core.study.graph import ConversationGraph, Fold
+from convolens.core.study.hubs import Hubs
+from convolens.core.study.outcomes import TOPIC
+from convolens.core.study.study import Study
 
 FEWEST_CONVERSATIONS = 10
 FEWEST_OF_A_TOPIC = 3
+SHOWN_IN_IMAGES = ("duration", "visual_", "turn_taking_")  # Without speech times, nothing is masked.
 NOT_RUN = "The topic image network is not run"
 
 
@@ -29,8 +36,12 @@ class TopicPlan:
     ----------
     positions, conversations
         Each conversation's place among those of the study, and its id.
-    topics, labels
-        The names of the topics, and each conversation's index among them.
+    topics
+        Their names.
+    data
+        Each conversation's topic and covariates, and who met whom. Its features are only those of the recording.
+    has_named_covariates
+        Whether any that the study names varies.
     views
         The models that use the image network, each with what the network is shown.
     """
@@ -38,14 +49,23 @@ class TopicPlan:
     positions: Array
     conversations: list[str]
     topics: list[str]
-    labels: Array
-    graph: ConversationGraph
+    data: ModelData
+    has_named_covariates: bool
     splitter: TopicSplitter
     views: dict[ModelSpec, View]
 
     @property
+    def labels(self) -> Array:
+        """Each conversation's index among the `topics`."""
+        return self.data.labels
+
+    @property
+    def graph(self) -> ConversationGraph:
+        return self.data.graph
+
+    @property
     def folds(self) -> list[Fold]:
-        return self.splitter.outer(self.labels)
+        return self.data.folds
 
     def independent_units(self) -> tuple[str, Array]:
         """The name of what a bootstrap resamples, and each conversation's unit."""
@@ -89,51 +109,78 @@ def require_few_topics(rows: pd.DataFrame) -> None:
         )
 
 
-def plan_topics(rows: pd.DataFrame, face_end: Array, has_speech: Array, settings: Settings) -> TopicPlanning:
-    """Choose the conversations, folds and models of the topic analysis.
+def topic_tables(study: Study, control: FeatureTable) -> OutcomeTables:
+    """Of `FeatureDataset.control`, only what shows in the images is a covariate: not, say, a lack of words."""
+    shown = control.select(control.columns["name"].str.startswith(SHOWN_IN_IMAGES).to_numpy())
+    return OutcomeTables.for_outcome(TOPIC, study.rows, shown, study.covariates, study.unused_columns, study.settings)
+
+
+def plan_topics(tables: OutcomeTables, face_end: Array, has_speech: Array) -> TopicPlanning:
+    """Choose the conversations, covariates, folds and models of the topic analysis.
 
     Parameters
     ----------
-    rows
-        The recordings table.
+    tables
+        See `topic_tables`.
     face_end, has_speech
         For each row, the second at which its face track ends (0 without one), and whether its speech is known.
     """
+    rows = tables.rows
+    settings = tables.settings
     planning = TopicPlanning()
-    if rows["topic"].isna().all():
-        return planning
     if not face_end.any():
         return planning.declined(f"{NOT_RUN}: only this model needs face tracks, and the study has none.")
 
-    conversations = _usable_conversations(_conversation_table(rows, face_end), settings.topics, planning)
+    conversations = _usable_conversations(_conversation_table(rows, face_end), tables, planning)
     topics = sorted(conversations["topic"].unique())
     if len(topics) < 2 or len(conversations) < FEWEST_CONVERSATIONS:
         needs = f"{FEWEST_CONVERSATIONS} conversations with face tracks, and two topics with {FEWEST_OF_A_TOPIC} each"
         return planning.declined(f"{NOT_RUN}: it needs {needs}.")
 
-    labels = codes(conversations["topic"])
-    graph = ConversationGraph(rows, conversations["first_row"].to_numpy())
-    splitter = TopicSplitter.from_graph(rows, graph, settings.seed, in_id_order=settings.statistics.as_published)
-    folds = splitter.outer(labels)
-    predictable = sum(len(fold.test) for fold in folds if len(np.unique(labels[fold.train])) > 1)
-    if predictable < len(labels) / 2:
-        cause = f"holding out people or clusters leaves too little to train on; '{graph.best_connected()}' recurs most"
-        return planning.declined(f"{NOT_RUN}: {cause}.")
+    used = rows.iloc[conversations["first_row"]]
+    hubs = tables.hubs(used)
+    data, splitter = _data_and_splitter(tables, used, hubs)
+    if problem := _why_not_testable(data):
+        return planning.declined(f"{NOT_RUN}: {problem}")
+    if not data.as_published:
+        data = tables.checked(data)
+        planning.notes += plan_notes.hub_notes(hubs) + plan_notes.doubt_notes(data)
 
     maskable = has_speech[(face_end > 0) & rows["conversation"].isin(conversations.index)]
-    planning.notes += _training_notes(folds, len(labels)) + _masking_notes(maskable)
+    planning.notes += _training_notes(data.folds, len(used)) + _masking_notes(maskable)
     shortest = float(conversations["end"].min())
     seconds = None if settings.topics.seconds == "whole" else settings.topics.seconds or shortest
     planning.plan = TopicPlan(
         positions=conversations["position"].to_numpy(),
         conversations=conversations.index.tolist(),
         topics=topics,
-        labels=labels,
-        graph=graph,
+        data=data,
+        has_named_covariates=bool(tables.covariates.varying(data.graph.rows)),
         splitter=splitter,
         views=network_models(settings, seconds, shortest, bool(maskable.any())),
     )
     return planning
+
+
+def _data_and_splitter(tables: OutcomeTables, used: pd.DataFrame, hubs: Hubs) -> tuple[ModelData, TopicSplitter]:
+    """`used` has the first row of each conversation."""
+    as_published = tables.settings.statistics.as_published
+    outcome = TOPIC.among(used)
+    labels = outcome.labels(used)
+    features = tables.model_features(tables.control, used, hubs)
+    splitter = TopicSplitter.from_graph(hubs.unlinked(tables.rows), features.graph, tables.settings.seed, as_published)
+    data = ModelData(outcome, features, labels, splitter.outer(labels), by_participant=False, as_published=as_published)
+    return data, splitter
+
+
+def _why_not_testable(data: ModelData) -> str | None:
+    if excess := plan_notes.too_many_covariates(data):
+        return f"the {excess}"
+    predictable = sum(len(fold.test) for fold in data.folds if len(np.unique(data.labels[fold.train])) > 1)
+    if predictable < len(data.labels) / 2:
+        most_frequent = data.graph.best_connected()
+        return f"holding out people or clusters leaves too little to train on; '{most_frequent}' recurs most."
+    return None
 
 
 def _conversation_table(rows: pd.DataFrame, face_end: Array) -> pd.DataFrame:
@@ -144,12 +191,15 @@ def _conversation_table(rows: pd.DataFrame, face_end: Array) -> pd.DataFrame:
     return table.assign(position=np.arange(len(table)))
 
 
-def _usable_conversations(table: pd.DataFrame, settings: Topics, planning: TopicPlanning) -> pd.DataFrame:
+def _usable_conversations(table: pd.DataFrame, tables: OutcomeTables, planning: TopicPlanning) -> pd.DataFrame:
+    settings = tables.settings.topics
     table = planning.leave_out(table, table["topic"].isna(), "having no topic")
     table = planning.leave_out(table, table["end"].isna(), "having no face track")
     if settings.seconds != "whole":
         needed = table["end"].median() / 2 if settings.seconds is None else settings.seconds - LENGTH_TOLERANCE
         table = planning.leave_out(table, table["end"] < needed, f"being shorter than {needed:.0f} s")
+    for reason, positions in tables.covariates.unusable(table["first_row"].to_numpy()).items():
+        table = planning.leave_out(table, table["first_row"].isin(positions), reason)
     topic_size = table.groupby("topic")["position"].transform("size")
     return planning.leave_out(table, topic_size < FEWEST_OF_A_TOPIC, "their topic being too rare")
 

@@ -1,4 +1,4 @@
-"""The tasks on one conversation's action-unit traces. Each reads the files of the `people` that it is given."""
+"""The tasks on one conversation's action-unit traces. A task that is given `people` reads their files."""
 
 import zlib
 from collections.abc import Sequence
@@ -38,6 +38,24 @@ class TraceReader:
 
 
 @dataclass(frozen=True)
+class Fields:
+    """What the network is shown of `seconds` of a conversation. `vectors` is as for `network.describe`."""
+
+    conversation: str
+    participants: list[str]
+    seconds: float
+    vectors: Array
+
+
+@dataclass(frozen=True)
+class MainView:
+    """All that is needed of a conversation under the main model's view, apart from its embedding."""
+
+    fields: Fields
+    summary: StaticSummary
+
+
+@dataclass(frozen=True)
 class Saliency:
     """Where the evidence for one conversation's prediction lies, within the `seconds` that the network was shown.
 
@@ -56,12 +74,21 @@ def stored_traces(reader: TraceReader, people: list[Recording]) -> dict[str, Sto
     return {participant: trace.for_storage() for participant, trace in reader.read(people).items()}
 
 
-def summarise_statically(reader: TraceReader, view: View, threshold: float, people: list[Recording]) -> StaticSummary:
+def read_main_view(reader: TraceReader, view: View, threshold: float, people: list[Recording]) -> MainView:
+    """`threshold` is the value above which an action unit counts as shown."""
+    conversation = people[0].conversation
+    by_participant = reader.read(people)
+    traces = list(by_participant.values())
+    seconds = float(view.crop(traces[0]).duration)
+    fields = Fields(conversation, list(by_participant), seconds, _vectors(conversation, by_participant, view))
+    return MainView(fields, _summary(traces, len(people), view, threshold))
+
+
+def _summary(traces: list[Trace], people: int, view: View, threshold: float) -> StaticSummary:
     """The descriptors and levels are of the part that `view` shows, and the rest is of the whole conversation."""
-    traces = list(reader.read(people).values())
     lost = np.array([trace.lost.mean() for trace in traces])
     unmasked_share = np.mean([trace.speech is None for trace in traces])
-    untracked_share = 1 - len(traces) / len(people)
+    untracked_share = 1 - len(traces) / people
     return StaticSummary(
         descriptors=np.mean([descriptors(view.crop(trace), threshold) for trace in traces], axis=0),
         levels=np.mean([levels(view.crop(trace)) for trace in traces], axis=0),
@@ -76,30 +103,19 @@ def embed_views(
 ) -> list[Array]:
     """The conversation's embedding under each view, as band of time x feature."""
     traces = reader.read(people)
-    return [network.describe(model, _fields(people[0].conversation, traces, view, seed)) for view in views]
+    return [network.describe(model, _vectors(people[0].conversation, traces, view, seed)) for view in views]
 
 
 def map_saliency(
-    reader: TraceReader,
-    model: Pretrained,
-    view: View,
-    people: list[Recording],
-    contrast_people: list[Recording],
-    gradient: Array,
-    training_mean: Array,
+    model: Pretrained, units: int, fields: Fields, contrast: Fields, gradient: Array, training_mean: Array
 ) -> Saliency:
-    """See `network.saliency`. `contrast_people` are those of the conversation that this one is held against."""
-    conversation = people[0].conversation
-    traces = reader.read(people)
-    fields = _fields(conversation, traces, view)
-    contrast = _fields(contrast_people[0].conversation, reader.read(contrast_people), view)
-    evidence = network.saliency(model, fields, contrast, gradient, training_mean)[:, : len(reader.units)]
+    """See `network.saliency`. `units` is the number of action units, which may leave the last image partly blank."""
+    evidence = network.saliency(model, fields.vectors, contrast.vectors, gradient, training_mean)[:, :units]
     maps = evidence / (evidence.sum() or 1)
-    seconds = view.crop(next(iter(traces.values()))).duration
-    return Saliency(conversation, list(traces), float(seconds), maps, network.on_time_axis(maps))
+    return Saliency(fields.conversation, fields.participants, fields.seconds, maps, network.on_time_axis(maps))
 
 
-def _fields(conversation: str, traces: dict[str, Trace], view: View, seed: int = 0) -> Array:
+def _vectors(conversation: str, traces: dict[str, Trace], view: View, seed: int = 0) -> Array:
     """Each person's random numbers depend on their ids, and so not on the order of the people or of the tasks."""
     vectors = []
     for participant, trace in traces.items():

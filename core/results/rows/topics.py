@@ -83,7 +83,9 @@ def _model_tables(plan: TopicPlan, model: TopicModelResult) -> Tables:
         "resampled": resampled,
     }
     tables = fold_tables(ids, plan.folds, by_participant=False)
-    tables["models"] = pd.DataFrame([description]).assign(covariates=_as_text_list(model.covariates))
+    tables["models"] = pd.DataFrame([description]).assign(
+        covariates=_as_text_list(model.covariates), confounds=_as_text_list(model.confounds)
+    )
     tables["metrics"] = model.metrics
     tables["predictions"] = ids.assign(
         fold=tables["model_rows"]["test_fold"],
@@ -94,6 +96,7 @@ def _model_tables(plan: TopicPlan, model: TopicModelResult) -> Tables:
     )
     if model.headline:
         tables = with_headline(tables, model.headline)
+    if model.scores:
         held_out = tables["predictions"][["conversation", "fold", "label"]]
         by_topic = [
             held_out.assign(score=scores.score, weight=scores.weight, stratum=scores.stratum).assign(

@@ -9,6 +9,7 @@ from convolens.core.evaluation.topics import head
 from convolens.core.evaluation.topics.splits import TopicSplitter
 from convolens.core.features.gadf import network
 from convolens.core.features.gadf.field import field_vectors
+from convolens.core.figures.methods import methods
 from convolens.core.figures.performance import model_roc_curves
 from convolens.core.figures.verdict_wording import verdict_sentence
 from convolens.core.pretrained import Pretrained
@@ -20,6 +21,8 @@ from tests.small_network import save_small_network
 
 MODELS = "(FROM models WHERE analysis = 'topics')"
 MAIN = f"FROM {MODELS} WHERE role = 'main'"
+# Leaves out only the explanation of the per-interval duration control, which `topic_study` has.
+NARROWED = {"only": "topics", "learners": "multiscale"}
 ACCURACY = f"""SELECT variant, avg(value) FROM {MODELS} JOIN metrics USING (model_id)
                WHERE metrics.metric = 'accuracy' GROUP BY 1"""
 
@@ -37,7 +40,7 @@ def one_thread():
 def analysed(folder, *settings, **corpus):
     """The accuracy of each variant."""
     list(TopicCorpus(**{"size": 2, "frame_rate": 2} | corpus).write(folder))
-    run_study(folder, *FAST_TOPICS, "topics.controls=[]", *settings)
+    run_study(folder, *FAST_TOPICS, "topics.controls=[]", *settings, **NARROWED)
     return dict(query(folder, ACCURACY).values)
 
 
@@ -112,11 +115,18 @@ def test_what_is_not_dynamics_is_not_called_so(tmp_path, caplog, planted, rival,
 
 def test_duration_alone_fools_only_its_control(tmp_path, caplog):
     caplog.set_level("INFO", "convolens")
-    accuracy = analysed(tmp_path, save_small_network(tmp_path), circles=12, planted="nothing", minutes=(2, 3))
+    small_network = save_small_network(tmp_path)
+    accuracy = analysed(tmp_path, small_network, circles=12, planted="nothing", minutes=(2, 3))
     assert accuracy["duration_missing"] == 1
-    assert "Not distinguishable from chance" in caplog.text
-    assert "Duration and missing data alone predict" in caplog.text
     assert "duration" in query(tmp_path, MAIN)["covariates"].item()
+    results = ResultsFile(tmp_path / "results.duckdb")
+    main = results.models(1).query("analysis == 'topics' and role == 'main'").iloc[0]
+    assert "all but decide this outcome" in verdict_sentence(main)
+    assert "so the network could not be tested" in methods(results, 1)
+
+    run_study(tmp_path, *FAST_TOPICS, small_network, "default_covariates=[]", **NARROWED)
+    [verdict] = [line for line in caplog.messages if "image network: Not distinguishable from chance" in line]
+    assert "Duration and missing data alone predict" in verdict
 
 
 def test_a_declared_covariate_is_allowed_for(tmp_path):
@@ -125,18 +135,20 @@ def test_a_declared_covariate_is_allowed_for(tmp_path):
     rows = pd.read_csv(tmp_path / "recordings.csv").sort_values(["topic", "conversation"], ignore_index=True)
     rows["site"] = np.repeat(["north", "south"], 16)
     rows["topic"] = np.repeat(["work", "play", "work", "play"], [12, 4, 4, 12])
+    rows["room"] = rows["topic"] + " room"
     rows.to_csv(tmp_path / "recordings.csv", index=False)
     (tmp_path / "study.toml").write_text('covariates = ["site"]\n')
-    run_study(tmp_path, *FAST_TOPICS, save_small_network(tmp_path))
+    run_study(tmp_path, *FAST_TOPICS, save_small_network(tmp_path), **NARROWED)
     main = query(tmp_path, MAIN).iloc[0]
     assert "site" in main["covariates"]
+    assert list(main["confounds"]) == ["room"]
     assert main["verdict"] == "not_distinguishable"
     assert query(tmp_path, f"FROM {MODELS} WHERE variant = 'covariates'")["test_value"].item() > 0.6
 
 
 def test_real_calls_in_which_each_pair_meets_under_every_topic(samples, tmp_path):
     study = copy_study(samples / "video-calls", tmp_path / "study")
-    assert "speech was not masked" in run_study(study, *FAST_TOPICS, save_small_network(study), only="topics")
+    assert "speech was not masked" in run_study(study, *FAST_TOPICS, save_small_network(study), **NARROWED)
     folds = query(
         study,
         f"""SELECT count(DISTINCT fold) AS n FROM predictions JOIN {MODELS} USING (model_id)

@@ -124,6 +124,13 @@ def test_an_effect_is_found_though_the_covariates_differ():
     assert results[1].judgement.verdict == "above_chance"
 
 
+def test_a_model_that_scores_every_row_alike_is_not_certain():
+    scenario = Scenario("20 pairs", behaviours=2)
+    other = with_features(drawn(scenario, 2), lambda table: replace(table, values=np.ones_like(table.values)))
+    headlines = [result.tested.headline for result in transferred(drawn(scenario, 1), other)]
+    assert [(headline.value, headline.low, headline.high) for headline in headlines] == [(0.5, 0, 1)] * 2
+
+
 def test_features_that_the_other_study_lacks_are_dropped_or_refused():
     scenario = Scenario("20 pairs", behaviours=6)
     training, other = drawn(scenario, 1), drawn(scenario, 2)

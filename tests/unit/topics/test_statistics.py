@@ -4,12 +4,13 @@ import pytest
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
+from sklearn.multiclass import OneVsRestClassifier
 
 from convolens.core.errors import InputError
 from convolens.core.evaluation.topics.head import cross_validate
 from convolens.core.evaluation.topics.metrics import delong, topic_metrics, wilson
 from convolens.core.evaluation.topics.splits import TopicSplitter
-from convolens.core.evaluation.topics.static import classify
+from convolens.core.evaluation.topics.static import OneAgainstRest, classify, paper_classifier
 from convolens.core.inference.raters import fleiss, rater_statistics
 from convolens.core.readers.encodings import ANY_ENCODING
 from convolens.core.simulation import layouts
@@ -60,7 +61,19 @@ def test_scikit_learn_can_use_the_splitter():
     splitter = TopicSplitter(np.arange(30) // 2, 0)
     model = LogisticRegression(class_weight="balanced")
     expected = cross_val_predict(model, values, np.array(list("abc"))[labels], cv=splitter, method="predict_proba")
-    assert classify(values, labels, splitter, "logistic", scaled=False, seed=0) == pytest.approx(expected)
+    assert classify(values, labels, splitter, paper_classifier("logistic", 3, 0), scaled=False) == pytest.approx(
+        expected
+    )
+
+
+@pytest.mark.parametrize("topics", [2, 3])
+def test_the_tested_controls_regression_is_scikit_learns(topics):
+    labels = np.arange(30) % 4 % topics * 2
+    values = np.random.default_rng(0).normal(size=(30, 5)) + np.eye(5)[labels]
+    expected = OneVsRestClassifier(LogisticRegression(class_weight="balanced", tol=1e-10)).fit(values, labels)
+    found = OneAgainstRest().fit(values, labels)
+    assert found.classes_.tolist() == expected.classes_.tolist()
+    assert found.predict_proba(values) == pytest.approx(expected.predict_proba(values), abs=1e-5)
 
 
 def test_the_head_learns_three_topics_and_ignores_held_out_labels():
