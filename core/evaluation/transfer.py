@@ -50,7 +50,7 @@ class Transfer:
 
 @dataclass(frozen=True)
 class TransferResult:
-    """The rows of `fitted` and of `tested` are the test study's."""
+    """The predictions (`fitted`) and the headline (`tested`) are for the test study's rows."""
 
     transfer: Transfer
     fitted: CVEstimates
@@ -66,25 +66,27 @@ class _SeparateAdjustment(Adjustment):
     """
 
     def features(self, train: Array, test: Array) -> tuple[Array, Array]:
-        own = (residuals(test, self.test) + test.mean(axis=0)).astype(test.dtype)
-        at_training_mean = np.zeros((len(test), self.train.shape[1]))
-        return Adjustment(self.train, at_training_mean).features(train, own)
+        adjusted_test = (residuals(test, self.test) + test.mean(axis=0)).astype(test.dtype)
+        # Given the training study's mean covariates, the test rows are centred like its rows, and lose nothing more.
+        mean_covariates = np.zeros((len(test), self.train.shape[1]))
+        return Adjustment(self.train, mean_covariates).features(train, adjusted_test)
 
 
 def fit_transfer(
     features: SortedFeatures,
     fold: Fold,
-    covariates: tuple[Array, Array],
+    train_covariates: Array,
+    test_covariates: Array,
     learner: Learner,
     train_labels: Array,
     hyperparameters: Hyperparameters,
     seed: int,
 ) -> Estimates:
-    """The learner's final model, applied to the test rows, whose labels it lacks. `covariates` are of each study."""
+    """The learner's final model, applied to the test rows, whose labels it lacks."""
     data = features.fold(fold)
-    train, test = covariates
-    if train.shape[1]:
-        data = replace(data, adjustment=_SeparateAdjustment(train - train.mean(axis=0), test))
+    if train_covariates.shape[1]:
+        centred = train_covariates - train_covariates.mean(axis=0)
+        data = replace(data, adjustment=_SeparateAdjustment(centred, test_covariates))
     result = learner.fit_and_explain(data, train_labels, hyperparameters, seed)
     return Estimates(result.estimate, result.base_rate, result.score)
 
@@ -101,21 +103,29 @@ def judge_transfers(transfers: Sequence[Transfer], settings: Settings, executor:
     """Fit and test each one. They form families as the main models do, but apart from those."""
     by_model = {transfer.training: transfer for transfer in transfers}
     results = []
-    for span, models in families(list(by_model)).items():
-        family = [by_model[model] for model in models]
-        name = f"tested on: {family[0].study}; {span}"
-        permutations = verdict.permutations_needed(settings.statistics.permutations, len(family))
-        fits = [_fit(transfer, settings, executor) for transfer in family]
-        tests = [_against_chance(fitted, permutations, settings.seed, executor) for fitted in fits]
-        adjusted = verdict.holm([test.p_value for test in tests])
-        for transfer, fitted, test, p_adjusted in zip(family, fits, tests, adjusted, strict=True):
-            judgement = Judgement(test, p_adjusted, family=name, family_size=len(family))
-            results.append(TransferResult(transfer, fitted, _headline(fitted, test), judgement))
+    for description, models in families(list(by_model)).items():
+        results += _judge_family([by_model[model] for model in models], description, settings, executor)
+    return results
+
+
+def _judge_family(
+    family: list[Transfer], description: str, settings: Settings, executor: Executor
+) -> list[TransferResult]:
+    name = f"tested on: {family[0].study}; {description}"
+    permutations = verdict.permutations_needed(settings.statistics.permutations, len(family))
+    fits = [_fit(transfer, settings, executor) for transfer in family]
+    tests = [_against_chance(fitted, permutations, settings.seed, executor) for fitted in fits]
+    adjusted = verdict.holm([test.p_value for test in tests])
+    results = []
+    for transfer, fitted, test, p_adjusted in zip(family, fits, tests, adjusted, strict=True):
+        judgement = Judgement(test, p_adjusted, family=name, family_size=len(family))
+        results.append(TransferResult(transfer, fitted, _headline(fitted, test), judgement))
     return results
 
 
 def _fit(transfer: Transfer, settings: Settings, executor: Executor) -> CVEstimates:
-    training, test = transfer.training.data, transfer.test
+    training = transfer.training.data
+    test = transfer.test
     learner = transfer.training.learner
     values = np.vstack([training.features.values, test.features.values])
     features = SortedFeatures.from_values(
@@ -123,7 +133,7 @@ def _fit(transfer: Transfer, settings: Settings, executor: Executor) -> CVEstima
     )
     covariates = (training.covariates.values, test.covariates.values)
     hyperparameters = learner.fixed_hyperparameters(settings)
-    task = (features, transfer.fold, covariates, learner, training.labels, hyperparameters, settings.seed)
+    task = (features, transfer.fold, *covariates, learner, training.labels, hyperparameters, settings.seed)
     [estimates] = executor.map(f"Fitting ({transfer.spec.title})", fit_transfer, (), [task])
     return CVEstimates(PlannedModel(transfer.spec, learner, test), estimates)
 
@@ -134,10 +144,10 @@ def _strata(test: ModelData) -> Strata:
 
 
 def _against_chance(fitted: CVEstimates, permutations: int, seed: int, executor: Executor) -> PermutationTest:
-    test = fitted.data
-    if test.covariates.decide_outcome:
-        return PermutationTest.impossible(test.scoring.chance)
-    shared = (fitted.held_out.score, test.scoring, test.null_outcomes(seed), _strata(test))
+    data = fitted.data
+    if data.covariates.decide_outcome:
+        return PermutationTest.impossible(data.scoring.chance)
+    shared = (fitted.held_out.score, data.scoring, data.null_outcomes(seed), _strata(data))
     title = fitted.model.spec.title
     return verdict.run_test(
         title, permuted_statistics, shared, permutations, executor, PERMUTATIONS_PER_TASK, FEWEST_FOR_HEADLINE

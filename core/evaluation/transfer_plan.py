@@ -63,16 +63,16 @@ def plan_transfers(models: Sequence[PlannedModel], other: OtherStudy, settings: 
     """
     plan = TransferPlan()
     judged = [model for model in models if model.in_family]
-    for subject in dict.fromkeys(model.spec.subject for model in judged):
-        members = [model for model in judged if model.spec.subject == subject]
-        planner = _Planner(plan.record, members[0].data, str(subject[1]), other, settings)
+    for outcome, group in dict.fromkeys(model.spec.subject for model in judged):
+        on_same_data = [model for model in judged if model.spec.subject == (outcome, group)]
+        planner = _Planner(plan.record, on_same_data[0].data, str(group), other, settings)
         try:
-            training, test = planner.both_sides()
+            training, test = planner.training_and_test()
         except _NotTestable as cause:
             planner.note(f"Not tested: {cause}")
-            plan.refusals.append(f"The outcome '{subject[0]}' cannot be tested: {cause}")
+            plan.refusals.append(f"The outcome '{outcome}' cannot be tested: {cause}")
         else:
-            plan.transfers.extend(Transfer(model.with_data(training), test, other.name) for model in members)
+            plan.transfers.extend(Transfer(model.with_data(training), test, other.name) for model in on_same_data)
     return plan
 
 
@@ -93,7 +93,7 @@ class _Planner:
     def note(self, message: str) -> None:
         self.record.note(self.outcome, self.group, message)
 
-    def both_sides(self) -> tuple[ModelData, ModelData]:
+    def training_and_test(self) -> tuple[ModelData, ModelData]:
         """The training and the test data, with the same features."""
         outcome = self.outcome
         rows = self._rows_with_outcome()
@@ -101,7 +101,7 @@ class _Planner:
         tables = OutcomeTables.for_outcome(
             outcome, rows, other.dataset.control(), other.covariates, other.unused, self.settings
         )
-        used = plan_notes.usable_rows(self.record, outcome, self.group, self._members(rows), tables.covariates)
+        used = plan_notes.usable_rows(self.record, outcome, self.group, self._group_rows(rows), tables.covariates)
         self._require_enough(used)
         training, features = self._shared_features(used.index.to_numpy())
         if self.settings.decisions.missing == "complete_cases":
@@ -133,7 +133,7 @@ class _Planner:
             values = values.map(lambda name: spelling.get(normalize_text(name), name), na_action="ignore")
         return self.other.rows.assign(**{ours.column: values})
 
-    def _members(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def _group_rows(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows of the group, without those in a class that was not learnt."""
         outcome = self.outcome
         if outcome.level == "conversation":
@@ -144,8 +144,9 @@ class _Planner:
                 f"it has no group '{self.group}', only {listing(sorted(rows['group'].dropna().unique()))}. Give both "
                 "recordings tables the same groups."
             )
-        if not isinstance(outcome, ClassesOutcome):
-            return members
+        return self._in_learnt_classes(members, outcome) if isinstance(outcome, ClassesOutcome) else members
+
+    def _in_learnt_classes(self, members: pd.DataFrame, outcome: ClassesOutcome) -> pd.DataFrame:
         classes = members[outcome.column]
         if scarce := [name for name in outcome.class_names if (classes == name).sum() < FEWEST_OF_A_CLASS]:
             raise _NotTestable(
@@ -170,11 +171,11 @@ class _Planner:
         theirs = at_level(self.other.dataset.features, self.other.rows, self.outcome)
         theirs = theirs.select(~np.isnan(theirs.values[positions]).all(axis=0))
         ours = self.training.features.table
-        places = _keys(theirs).get_indexer(_keys(ours))
-        is_shared = places >= 0
+        their_position = _feature_keys(theirs).get_indexer(_feature_keys(ours))
+        is_shared = their_position >= 0
         if not is_shared.all():
             lacking = (
-                f"it lacks {(~is_shared).sum():,} of the {counted(len(places), 'feature')}: "
+                f"it lacks {(~is_shared).sum():,} of the {counted(len(is_shared), 'feature')}: "
                 f"{_what_is_lacking(ours.columns, is_shared)}."
             )
             if is_shared.mean() < SMALLEST_OVERLAP:
@@ -184,7 +185,8 @@ class _Planner:
                 )
             self.note(f"The model was trained anew on the features in both, since {lacking}")
         shared = ours.select(is_shared)
-        return self.training.with_table(shared), FeatureTable(shared.columns, theirs.values[:, places[is_shared]])
+        in_our_order = FeatureTable(shared.columns, theirs.values[:, their_position[is_shared]])
+        return self.training.with_table(shared), in_our_order
 
     def _note_doubts(self, training: ModelData, test: ModelData) -> None:
         for note in plan_notes.doubt_notes(test):
@@ -212,7 +214,7 @@ def _test_data(tables: OutcomeTables, used: pd.DataFrame, table: FeatureTable) -
     return tables.checked(data)
 
 
-def _keys(table: FeatureTable) -> pd.MultiIndex:
+def _feature_keys(table: FeatureTable) -> pd.MultiIndex:
     """Titles in two features tables can differ in letter case and spaces."""
     columns = table.columns[COLUMNS]
     keys = pd.MultiIndex.from_frame(columns.assign(name=columns["name"].map(normalize_text)))
@@ -220,20 +222,22 @@ def _keys(table: FeatureTable) -> pd.MultiIndex:
 
 
 def _what_is_lacking(columns: pd.DataFrame, is_shared: Array) -> str:
-    """Such as `the modality 'audio'; the behaviour 'AU07'`."""
-    units = {
+    """The features that are not shared, in the broadest terms: `the modality 'audio'; the behaviour 'AU07'`."""
+    aspects = {
         "the modality": columns["modality"],
         "the interval": columns["interval_index"].map(lambda index: "whole" if index < 0 else str(index)),
         "the side": columns["side"],
         "the behaviour": columns["name"],
     }
+    if not is_shared.any():  # Then every interval and side is lacking too, but only the titles are worth naming.
+        return f"the behaviour {listing(columns['name'].unique(), 5)}"
     unexplained = ~is_shared
     parts = []
-    for title, unit in units.items():
-        is_absent = ~unit.isin(unit[is_shared]).to_numpy() & unexplained
-        if is_absent.any() and (is_shared.any() or title == "the behaviour"):
-            parts.append(f"{title} {listing(unit[is_absent].unique(), 5)}")
-            unexplained &= ~is_absent
+    for title, values in aspects.items():
+        is_wholly_lacking = ~values.isin(values[is_shared]).to_numpy() & unexplained
+        if is_wholly_lacking.any():
+            parts.append(f"{title} {listing(values[is_wholly_lacking].unique(), 5)}")
+            unexplained &= ~is_wholly_lacking
     if unexplained.any():
         parts.append(f"some intervals or sides of {listing(columns['name'][unexplained].unique(), 5)}")
     return "; ".join(parts)
@@ -249,6 +253,7 @@ def _require_other_recordings(training: ModelData, test: ModelData, used: pd.Dat
     """New ids do not make new people."""
 
     def contents(data: ModelData) -> Array:
+        """Gaps become one number, so that equal rows have equal bytes."""
         return np.nan_to_num(data.features.values.astype(np.float32), nan=np.inf)
 
     trained_on = {row.tobytes() for row in contents(training)}

@@ -14,25 +14,33 @@ def with_columns_of(training: Study, other: Study) -> Settings:
     """`other`'s settings, with the outcomes and covariates of `training` that it has columns for and does not name."""
     ours, theirs = training.settings, other.settings
     unread = {key for table in other.unread for key in table.keys}
-    known = {column_key(name) for name in [*theirs.outcomes, *(outcome.name for outcome in other.outcomes)]}
-    changes: dict[str, Any] = {"outcomes": dict(theirs.outcomes)}
+    changes: dict[str, Any] = {"outcomes": dict(theirs.outcomes) | _outcomes_to_add(training, other, unread)}
+
+    available = unread | {key for key in IN_ROWS if other.rows[key].nunique() > 1}
+    available -= {column_key(name) for name in theirs.covariates}
+    for setting in ("covariates", "categorical", "continuous"):
+        added = [name for name in getattr(ours, setting) if column_key(name) in available]
+        changes[setting] = [*getattr(theirs, setting), *added]
+    return theirs.model_copy(update=changes)
+
+
+def _outcomes_to_add(training: Study, other: Study, unread: set[str]) -> dict[str, OutcomeSettings]:
+    """The training study's outcomes that `other` has only as one of its `unread` columns, to be read alike."""
+    ours = training.settings
+    known = {column_key(name) for name in [*other.settings.outcomes, *(outcome.name for outcome in other.outcomes)]}
+    built_in_titles = {DECISION.name: ours.decisions.column, TOPIC.name: ours.topics.column}
+    added = {}
     for outcome in training.outcomes:
         declared = ours.outcomes.get(outcome.name, OutcomeSettings())
-        usual = {DECISION.name: ours.decisions.column, TOPIC.name: ours.topics.column}.get(outcome.name, outcome.name)
-        titles = [title for title in (declared.column or usual, outcome.name) if column_key(title) in unread]
+        our_title = declared.column or built_in_titles.get(outcome.name, outcome.name)
+        titles = [title for title in (our_title, outcome.name) if column_key(title) in unread]
         if column_key(outcome.name) in known or not titles:
             continue
         if outcome.name == DECISION.name and outcome.kind == DECISION.kind and not declared.model_fields_set:
             declared = OutcomeSettings(**ours.decisions.model_dump(include=set(YesNoCoding.model_fields)))
         as_learnt = {"column": titles[0], "kind": outcome.kind, "level": outcome.level}
-        changes["outcomes"][outcome.name] = declared.model_copy(update=as_learnt)
-
-    present = unread | {key for key in IN_ROWS if other.rows[key].nunique() > 1}
-    present -= {column_key(name) for name in theirs.covariates}
-    for setting in ("covariates", "categorical", "continuous"):
-        added = [name for name in getattr(ours, setting) if column_key(name) in present]
-        changes[setting] = [*getattr(theirs, setting), *added]
-    return theirs.model_copy(update=changes)
+        added[outcome.name] = declared.model_copy(update=as_learnt)
+    return added
 
 
 def with_features_of(training: Study, theirs: Settings) -> Settings:

@@ -14,6 +14,7 @@ from convolens.core.readers.faces import tracker_scale
 from convolens.core.readers.faces.scales import apparent_scale, stated_scale
 from convolens.core.readers.text import column_key, normalize_text
 from convolens.core.study.other_study import with_columns_of, with_features_of
+from convolens.core.study.settings import Intervals
 from convolens.core.study.study import Study, load_study, read_tables, table_paths
 from convolens.core.study.understanding import Understanding
 from convolens.pipelines.runtime.request import Request
@@ -52,21 +53,9 @@ def read_other_study(root: Path, training: StudyData, workers: Workers) -> Other
     root = Path(os.path.abspath(root))  # noqa: PTH100  # `resolve` would follow a link, and so change the name.
     if root.exists() and root.samefile(training.study.folder.root):
         raise InputError("--test-on names the study itself. Name the folder of another study, with other people.")
-    request = Request(root, only="features")
     problems = Problems()
     with problems_in(root.name):
-        study = _load(request, training.study, workers, problems)
-        _require_other_people(training.study, study)
-        _require_same_intervals(training.study, study)
-        settings = with_features_of(training.study, study.settings)
-        require_within_limits(replace(study, settings=settings), request, workers)
-        media = Media.planned(study, workers, problems)
-        if media.steps():
-            raise InputError(
-                "It has videos to track or sound to transcribe, and nothing is written to a test study. First run it "
-                "alone, with --only features."
-            )
-        study = replace(media.study(), settings=settings)
+        study = _comparable_study(root, training.study, workers, problems)
         understood = Understanding.from_study(study)
         data = read_study(study, workers, problems, understood, training.layout)
         with problems.collect():
@@ -75,16 +64,39 @@ def read_other_study(root: Path, training: StudyData, workers: Workers) -> Other
             _require_same_faces(training, data)
         problems.raise_errors()
     data = _with_comparable_extractors(training, data, problems)
-    named = {column_key(name) for name in study.settings.covariates}
-    if lacking := [name for name in training.study.settings.covariates if column_key(name) not in named]:
-        problems.warnings.append(
+    problems.warnings += _warnings(training.study, study)
+    warnings = [in_study(root.name, warning) for warning in merged_messages(problems.warnings)]
+    return OtherInputs(root.name, data, understood, warnings)
+
+
+def _comparable_study(root: Path, training: Study, workers: Workers, problems: Problems) -> Study:
+    """Its tables, with the training study's settings for features. No recording is read yet."""
+    request = Request(root, only="features")
+    study = _load(request, training, workers, problems)
+    _require_other_people(training, study)
+    _require_same_intervals(training, study)
+    settings = with_features_of(training, study.settings)
+    require_within_limits(replace(study, settings=settings), request, workers)
+    media = Media.planned(study, workers, problems)
+    if media.steps():
+        raise InputError(
+            "It has videos to track or sound to transcribe, and nothing is written to a test study. First run it "
+            "alone, with --only features."
+        )
+    return replace(media.study(), settings=settings)
+
+
+def _warnings(training: Study, other: Study) -> list[str]:
+    warnings = []
+    named = {column_key(name) for name in other.settings.covariates}
+    if lacking := [name for name in training.settings.covariates if column_key(name) not in named]:
+        warnings.append(
             f"It lacks the covariates {listing(lacking)}, so its test does not allow for them. If they vary there, add "
             "their columns."
         )
-    if study.settings.simulation:
-        problems.warnings.append("Its data are simulated.")
-    warnings = [in_study(root.name, warning) for warning in merged_messages(problems.warnings)]
-    return OtherInputs(root.name, data, understood, warnings)
+    if other.settings.simulation:
+        warnings.append("Its data are simulated.")
+    return warnings
 
 
 def _load(request: Request, training: Study, workers: Workers, problems: Problems) -> Study:
@@ -94,7 +106,7 @@ def _load(request: Request, training: Study, workers: Workers, problems: Problem
     with problems.collect():
         as_declared = load_study(folder.root, problems)
     problems.raise_errors()
-    problems.warnings.clear()
+    problems.warnings.clear()  # The second reading gives them again.
     tables = table_paths(folder, as_declared.settings)
     workers.cache.expect(tables)
     study = read_tables(folder, with_columns_of(training, as_declared), problems)
@@ -117,13 +129,14 @@ def _require_same_intervals(training: Study, other: Study) -> None:
     ours, theirs = training.settings.intervals, other.settings.intervals
     is_stated = theirs.model_fields_set & {"seconds", "parts"}
     if other.settings.features and is_stated and (ours.seconds, ours.parts) != (theirs.seconds, theirs.parts):
-        cuts = [
-            f"{cut.parts} equal parts" if cut.parts else f"intervals of {cut.seconds:g} s" for cut in (theirs, ours)
-        ]
         raise InputError(
-            f"Its features table has {cuts[0]}, but the training study has {cuts[1]}. A features table is not cut "
-            "anew, so make both with the same intervals."
+            f"Its features table has {_cut_in_words(theirs)}, but the training study has {_cut_in_words(ours)}. A "
+            "features table is not cut anew, so make both with the same intervals."
         )
+
+
+def _cut_in_words(intervals: Intervals) -> str:
+    return f"{intervals.parts} equal parts" if intervals.parts else f"intervals of {intervals.seconds:g} s"
 
 
 def _require_other_files(training: Study, other: Study, workers: Workers) -> None:

@@ -37,6 +37,7 @@ class TransferStep:
 
     @classmethod
     def with_features(cls, work: RunPlan, training: Study, other: OtherInputs, workers: Workers) -> "TransferStep":
+        """Extract the test study's features, and plan again with them."""
         with problems_in(other.name):
             dataset = extract(other.data, workers)
         return cls._planned(work, training, other, dataset)
@@ -63,14 +64,7 @@ class TransferStep:
         understood = self.other.understood
         size = f"{counted(understood.conversations, 'conversation')}, {counted(understood.people, 'person', 'people')}"
         lines = [f"Test study '{self.other.name}': {size}.", *(f"  {line}" for line in describe_briefly(understood))]
-        for transfer in {transfer.spec.subject: transfer for transfer in self.chosen}.values():
-            test = transfer.test
-            given = f", allowing for {listing(test.covariates.names, 10)}" if test.covariates.names else ""
-            lines.append(
-                f"  Transfer of '{transfer.spec.outcome}', group {transfer.spec.group}: trained on "
-                f"{len(transfer.fold.train):,} and tested on {test.outcome.counted(len(test.labels))}, with "
-                f"{counted(len(test.columns), 'feature')}{given}."
-            )
+        lines += dict.fromkeys(map(_transfer_line, self.chosen))  # The learners of an outcome and group share a line.
         if self.other.data.pending:
             lines.append(f"  Its features add {duration_text(extraction_seconds(self.other.data) / cores)}.")
         return lines
@@ -86,11 +80,13 @@ class TransferStep:
     def left_out(self) -> list[Exclusion]:
         """Of the test study. Its ids can be the training study's too, so these have a step of their own."""
         return [
-            exclusion.model_copy(update={"step": "transfer", "file": exclusion.file and self._named(exclusion.file)})
+            exclusion.model_copy(
+                update={"step": "transfer", "file": exclusion.file and self._with_study_name(exclusion.file)}
+            )
             for exclusion in self.other.understood.left_out + self.plan.record.left_out
         ]
 
-    def _named(self, file: str) -> str:
+    def _with_study_name(self, file: str) -> str:
         return f"{self.other.name}/{file}"
 
     def add_results(self, rows: Run, workers: Workers) -> None:
@@ -101,7 +97,17 @@ class TransferStep:
             if result.transfer in self.chosen:
                 rows.add_model(transfer_tables(result, self.training.rows, other.data.study.rows, settings))
         files = input_table(other.data.study, workers.cache)
-        rows.add({"inputs": files.assign(file=files["file"].map(self._named))})
+        rows.add({"inputs": files.assign(file=files["file"].map(self._with_study_name))})
         rows.add({"exclusions": exclusion_rows(self.left_out, other.understood.files)})
         rows.add_notes([Note("transfer", in_study(other.name, note)) for note in lasting_notes(other.understood)])
         rows.add_notes(self.notes)
+
+
+def _transfer_line(transfer: Transfer) -> str:
+    test = transfer.test
+    allowing_for = f", allowing for {listing(test.covariates.names, 10)}" if test.covariates.names else ""
+    return (
+        f"  Transfer of '{transfer.spec.outcome}', group {transfer.spec.group}: trained on "
+        f"{len(transfer.fold.train):,} and tested on {test.outcome.counted(len(test.labels))}, with "
+        f"{counted(len(test.columns), 'feature')}{allowing_for}."
+    )
