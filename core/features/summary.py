@@ -27,7 +27,10 @@ class SourceReport(BaseModel):
 
 
 class ConversationSummary(BaseModel):
-    """`face_ends` and `signals` have an entry per person. `errors` did not stop the reading, but stop a run."""
+    """`errors` did not stop the reading, but stop a run.
+
+    `face_ends`, `face_seconds` (for how long the face was found) and `signals` have an entry per person.
+    """
 
     duration: float
     interval_seconds: float
@@ -36,6 +39,7 @@ class ConversationSummary(BaseModel):
     voiced_seconds: float
     distinct_texts: int
     face_ends: list[float]
+    face_seconds: list[float]
     signals: list[list[SignalName]]
     faces: list[FaceSummary]
     reports: list[SourceReport]
@@ -76,6 +80,7 @@ def summarise(sources: Sources, conversation: Conversation, grid: Grid) -> Conve
         voiced_seconds=sum(map(spans.total_seconds, voiced)),
         distinct_texts=len(texts),
         face_ends=sources.ends["face"],
+        face_seconds=[track.found_seconds if track else 0.0 for track in sources.faces],
         signals=[[signal for signal in SIGNAL_NAMES if getattr(person, signal) is not None] for person in people],
         faces=[FaceSummary.from_track(file, track) for file, track in faces],
         reports=_reports(sources),

@@ -82,6 +82,13 @@ class FaceTrack:
     def end(self) -> float:
         return float(self.time[-1]) + self.step if len(self.time) else 0.0
 
+    @property
+    def found_seconds(self) -> float:
+        """For how long the face was found."""
+        if not len(self.time):
+            return 0.0
+        return float((self.end - self.time[0]) * self.tracked.sum() / (len(self.time) + self.dropped))
+
     def frames(self, keep: Array) -> "FaceTrack":
         """The frames that a mask or a list of positions picks."""
         return replace(

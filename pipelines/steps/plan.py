@@ -7,7 +7,8 @@ from convolens.core.evaluation.models import PlannedModel
 from convolens.core.evaluation.plan import plan_outcomes
 from convolens.core.evaluation.plan_record import Plan
 from convolens.core.evaluation.spec import ALL_FEATURES, COVARIATES_CONTROL, Role
-from convolens.core.evaluation.topics.plan import TopicPlan, TopicPlanning, plan_topics, topic_tables
+from convolens.core.evaluation.topics.plan import TopicPlan, TopicPlanning, plan_topics
+from convolens.core.evaluation.topics.recorded import Recorded
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.inference.effects.plan import EffectsPlan, plan_effects, require_known_subjects
 from convolens.core.learners.logistic import LogisticLearner, RidgeLearner
@@ -71,8 +72,9 @@ class RunPlan:
             notes.append(Note("decisions", NO_OUTCOME))
         _require_known_outcomes(request, study)
         topics = TopicPlanning()
-        if request.includes("topics") and request.wants("outcome", TOPIC.name) and study.rows["topic"].notna().any():
-            topics = plan_topics(topic_tables(study, dataset.control()), data.face_ends, data.has_speech)
+        if request.includes("topics") and request.wants("outcome", TOPIC.name):
+            recorded = Recorded(data.face_ends, data.face_seconds, data.has_speech)
+            topics = plan_topics(study.rows, recorded, study.covariates, study.unused_columns, study.settings)
         if topics.plan:
             data.require_action_units()
             data.episode_threshold()  # An unknown scale is refused before any slow work.

@@ -81,6 +81,10 @@ class StudyData:
         return np.concatenate([summary.face_ends for summary in self.conversations])
 
     @property
+    def face_seconds(self) -> Array:
+        return np.concatenate([summary.face_seconds for summary in self.conversations])
+
+    @property
     def has_speech(self) -> Array:
         return np.array(["speech" in signals for summary in self.conversations for signals in summary.signals])
 

@@ -13,18 +13,17 @@ from convolens.core.evaluation.models import ModelData
 from convolens.core.evaluation.outcome_tables import OutcomeTables
 from convolens.core.evaluation.spec import ModelSpec
 from convolens.core.evaluation.topics.models import LENGTH_TOLERANCE, network_models
+from convolens.core.evaluation.topics.recorded import Recorded
 from convolens.core.evaluation.topics.splits import TopicSplitter
 from convolens.core.features.gadf.views import View
-from convolens.core.features.table import FeatureTable
 from convolens.core.study.exclusions import Exclusion
 from convolens.core.study.graph import ConversationGraph, Fold
 from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import TOPIC
-from convolens.core.study.study import Study
+from convolens.core.study.settings import Settings
 
 FEWEST_CONVERSATIONS = 10
 FEWEST_OF_A_TOPIC = 3
-SHOWN_IN_IMAGES = ("duration", "visual_", "turn_taking_")  # Without speech times, nothing is masked.
 NOT_RUN = "The topic image network is not run"
 
 
@@ -109,28 +108,28 @@ def require_few_topics(rows: pd.DataFrame) -> None:
         )
 
 
-def topic_tables(study: Study, control: FeatureTable) -> OutcomeTables:
-    """Of `FeatureDataset.control`, only what shows in the images is a covariate: not, say, a lack of words."""
-    shown = control.select(control.columns["name"].str.startswith(SHOWN_IN_IMAGES).to_numpy())
-    return OutcomeTables.for_outcome(TOPIC, study.rows, shown, study.covariates, study.unused_columns, study.settings)
-
-
-def plan_topics(tables: OutcomeTables, face_end: Array, has_speech: Array) -> TopicPlanning:
+def plan_topics(
+    rows: pd.DataFrame, recorded: Recorded, covariates: pd.DataFrame, unused: pd.DataFrame, settings: Settings
+) -> TopicPlanning:
     """Choose the conversations, covariates, folds and models of the topic analysis.
 
     Parameters
     ----------
-    tables
-        See `topic_tables`.
-    face_end, has_speech
-        For each row, the second at which its face track ends (0 without one), and whether its speech is known.
+    rows
+        The recordings table.
+    covariates, unused
+        With the same rows: the columns that the study names as covariates, and those that it does not use.
     """
-    rows = tables.rows
-    settings = tables.settings
     planning = TopicPlanning()
+    face_end = recorded.face_end
+    if rows["topic"].isna().all():
+        return planning
     if not face_end.any():
         return planning.declined(f"{NOT_RUN}: only this model needs face tracks, and the study has none.")
 
+    tables = OutcomeTables.for_outcome(
+        TOPIC, rows, recorded.control(rows["conversation"]), covariates, unused, settings
+    )
     conversations = _usable_conversations(_conversation_table(rows, face_end), tables, planning)
     topics = sorted(conversations["topic"].unique())
     if len(topics) < 2 or len(conversations) < FEWEST_CONVERSATIONS:
@@ -146,7 +145,7 @@ def plan_topics(tables: OutcomeTables, face_end: Array, has_speech: Array) -> To
         data = tables.checked(data)
         planning.notes += plan_notes.hub_notes(hubs) + plan_notes.doubt_notes(data)
 
-    maskable = has_speech[(face_end > 0) & rows["conversation"].isin(conversations.index)]
+    maskable = recorded.has_speech[(face_end > 0) & rows["conversation"].isin(conversations.index)]
     planning.notes += _training_notes(data.folds, len(used)) + _masking_notes(maskable)
     shortest = float(conversations["end"].min())
     seconds = None if settings.topics.seconds == "whole" else settings.topics.seconds or shortest

@@ -1,24 +1,20 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
 
-from convolens.core.evaluation.outcome_tables import OutcomeTables
 from convolens.core.evaluation.surrogates import dependence_of
 from convolens.core.evaluation.topics import head
 from convolens.core.evaluation.topics.design import TopicDesign
 from convolens.core.evaluation.topics.judgement import judge_topics
 from convolens.core.evaluation.topics.models import DURATION_MODEL, MAIN_MODEL
 from convolens.core.evaluation.topics.plan import plan_topics
+from convolens.core.evaluation.topics.recorded import Recorded
 from convolens.core.evaluation.topics.splits import TopicSplitter
 from convolens.core.execution import InProcess
-from convolens.core.features.intervals import WHOLE
-from convolens.core.features.table import COLUMNS, FeatureTable
 from convolens.core.learners.adjustment import Adjustment
 from convolens.core.simulation import layouts
 from convolens.core.study.graph import ConversationGraph, Fold
-from convolens.core.study.outcomes import TOPIC
 from convolens.core.study.settings import Statistics
 from convolens.core.study.settings_file import load_settings
 
@@ -38,12 +34,10 @@ def pairs(**columns):
 
 
 def planning(rows, covariates=(), unused=(), lost=0.0, preset="quick"):
-    columns = pd.DataFrame([(WHOLE, "recording", "pair", "duration"), (WHOLE, "recording", "self", "visual_lost")])
     seconds = np.full(len(rows), 60.0)
-    control = FeatureTable(columns.set_axis(COLUMNS, axis=1), np.column_stack(np.broadcast_arrays(seconds, lost)))
+    recorded = Recorded(seconds, seconds * (1 - lost), np.ones(len(rows), bool))
     settings = load_settings(None, [f"preset={preset}"])
-    tables = OutcomeTables.for_outcome(TOPIC, rows, control, rows[list(covariates)], rows[list(unused)], settings)
-    return plan_topics(tables, seconds, np.ones(len(rows), bool))
+    return plan_topics(rows, recorded, rows[list(covariates)], rows[list(unused)], settings)
 
 
 def test_a_conversation_has_its_peoples_shares_and_only_what_varies_is_listed():
