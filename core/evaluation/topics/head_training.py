@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,17 @@ HIDDEN_UNITS = 16
 EPOCHS = 80
 PATIENCE = 10
 SMALLEST_IMPROVEMENT = 1e-4
-LEARNING_RATE = 0.03
+# PyTorch's defaults, apart from the learning rate. The weight decay differs by network, and so is added by hand.
+ADAM: dict[str, Any] = {
+    "lr": 0.03,
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0,
+    "amsgrad": False,
+    "maximize": False,
+    "foreach": False,
+}
 
 
 @dataclass(frozen=True)
@@ -138,9 +149,7 @@ class _Batch:
 
         for gradient, layer in zip(gradients, self.parameters, strict=True):
             gradient.add_(self.weight_decay * layer)
-        state = (self.mean_gradients, self.mean_squares, [], self.steps)
-        defaults = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "amsgrad": False, "maximize": False}
-        adam(self.parameters, list(gradients), *state, foreach=False, lr=LEARNING_RATE, **defaults)
+        adam(self.parameters, list(gradients), self.mean_gradients, self.mean_squares, [], self.steps, **ADAM)
 
     def keep(self, positions: Array) -> None:
         """Drop every other network."""
