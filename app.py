@@ -5,7 +5,7 @@ import streamlit as st
 
 from convolens.core.errors import counted
 from convolens.core.evaluation.spec import Role
-from convolens.core.figures import performance, tables, transfer, verdict_wording
+from convolens.core.figures import finding_wording, performance, tables, transfer, verdict_wording
 from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.style import Chart
 from convolens.core.figures.verdict_wording import chance_level, has_headline, has_predictions, is_untestable
@@ -13,8 +13,9 @@ from convolens.core.figures.wording import METRICS, model_title, planted_sentenc
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared.controls import show_section
 from convolens.pages.shared.output import show_chart, show_table, show_text, show_verdict, stop
-from convolens.pages.shared.page import open_page
+from convolens.pages.shared.page import PAGES, open_page
 from convolens.pages.shared.refits import headline_axis, main_and_refits, not_run
+from convolens.pages.shared.statements import show_statements
 from convolens.pages.shared.text import literal
 from convolens.pages.shared.view import ONLY_VERDICTS
 
@@ -41,7 +42,7 @@ def size_sentence() -> str:
 
 def verdicts_sentence() -> str:
     if tested_models.empty:
-        return "No model was tested."
+        return "No prediction model was tested."
     above_chance = (tested_models["verdict"] == "above_chance").sum()
     outcomes = tested_models["outcome"].nunique()
     scope = f" for {outcomes} outcomes" if outcomes > 1 else ""
@@ -54,6 +55,20 @@ def transfers_sentence() -> str:
         return ""
     above_chance = (models["verdict"] == "above_chance").sum()
     return f" Tested on the study '{transfer.study_name(models)}', {above_chance} of {len(models)} did."
+
+
+def show_findings() -> None:
+    """Of the chosen outcome, in every group."""
+    if not view.outcome_effects:
+        st.caption(literal(finding_wording.why_no_effects(view.run, view.of_run("notes"), view.outcome, view.group)))
+        return
+    for effects in view.outcome_effects:
+        first, rest = finding_wording.in_brief(finding_wording.statements(effects))
+        show_statements(first)
+        st.caption(literal(f"{finding_wording.scope_sentences(effects)} {rest}"))
+    script, icon = PAGES["Findings"]
+    label = "See each finding's size, raw data and course over time"
+    st.page_link(script, label=label, icon=f":material/{icon}:", query_params=st.query_params.to_dict())
 
 
 def show_verdicts(models: pd.DataFrame) -> None:
@@ -171,9 +186,11 @@ def sensitivity() -> None:
     show_chart(chart, view.file_name("sensitivity"), "Each row changes one setting.")
 
 
-show_text(f"{size_sentence()} {verdicts_sentence()}{transfers_sentence()}")
+show_text(size_sentence())
 if view.run["simulated"]:
     st.caption(literal(" ".join(["This is a simulation.", *planted_sentences(view.settings)])))
+show_findings()
+show_text(f"{verdicts_sentence()}{transfers_sentence()}")
 is_chosen = view.models["outcome"] == view.outcome
 show_verdicts(view.models[is_chosen])
 for family in verdict_wording.family_sentences(view.models[is_chosen]):

@@ -20,7 +20,7 @@ OVER_PEOPLE = {EVERYONE: "everyone (mean)", SPREAD: "spread (standard deviation)
 
 view = open_page("Conversation")
 recordings = view.of_run("recordings")
-is_of_conversation = (view.outcome_models["level"] == "conversation").any()
+is_of_conversation = (view.observations["level"][view.observations["outcome"] == view.outcome] == "conversation").any()
 lead = st.empty()  # It stands above the controls that it depends on.
 
 

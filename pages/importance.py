@@ -8,7 +8,12 @@ import streamlit as st
 from convolens.core.figures import importance as figures
 from convolens.core.figures import tables
 from convolens.core.figures.outcome_kinds import shown_outcome
-from convolens.core.figures.wording import feature_labels, importance_sentence, top_features_caption
+from convolens.core.figures.wording import (
+    feature_labels,
+    importance_sentence,
+    interval_shares_caption,
+    top_features_caption,
+)
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared import controls
 from convolens.pages.shared.output import show_chart, show_table, show_text, stop, warn_of_noise
@@ -23,7 +28,7 @@ features = view.filtered(view.importance(model))
 
 def interval_totals(group_model: pd.Series) -> pd.DataFrame:
     shares = view.of_model("interval_shares", group_model)
-    return view.in_intervals(shares[shares["modality"] == view.modality])
+    return view.in_intervals(figures.interval_totals(shares, view.modality, view.as_published))
 
 
 def choose_class() -> str | None:
@@ -54,7 +59,7 @@ def drill_up() -> None:
 def by_minute() -> None:
     split = controls.switch("Split by", "split", ["modality", "side"], hide_label=True)
     chart = figures.interval_bars(features, interval_totals(model), view.timeline, split)
-    caption = "Whiskers are 95% intervals over folds. Click a bar for its features."
+    caption = f"{interval_shares_caption(view.timeline, view.as_published)} Click a bar for its features."
     show_chart(chart, view.file_name("importance-by-minute"), caption, drill_down)
 
 
@@ -62,14 +67,15 @@ def by_modality() -> None:
     share = controls.switch("Share", "share", ["in total", "per feature"], hide_label=True)
     chart = figures.modality_heatmap(features, view.timeline, share == "per feature")
     caption = "A modality with more features collects more importance in total. Click a cell for its features."
-    show_chart(chart, view.file_name("importance-by-modality"), caption, drill_down)
+    show_chart(chart, view.file_name("importance-by-modality"), view.with_timing_caveat(caption), drill_down)
 
 
 def top_features() -> None:
     if view.modality != "all" or view.intervals:
         st.button(f"Show all {view.timeline.units} and modalities", on_click=drill_up)
     chart = figures.top_features(features.nlargest(20, "value"), view.timeline)
-    show_chart(chart, view.file_name("top-features"), top_features_caption(features))
+    caption = top_features_caption(features, view.timeline, view.as_published)
+    show_chart(chart, view.file_name("top-features"), caption)
 
 
 def direction() -> None:
@@ -80,7 +86,7 @@ def direction() -> None:
         f"push toward {outcome.direction(class_name)}."
     )
     chart = figures.beeswarm(chosen, shap_points(chosen, class_name), view.timeline, outcome.estimate_axis(class_name))
-    show_chart(chart, view.file_name("beeswarm"), caption)
+    show_chart(chart, view.file_name("beeswarm"), view.with_timing_caveat(caption))
 
 
 def dependence() -> None:
@@ -110,7 +116,8 @@ def two_groups() -> None:
         st.caption("The other group's model was not shown to be above chance.")
     compared = {str(view.group): model, other: rivals[other]}
     totals = {group: interval_totals(group_model) for group, group_model in compared.items()}
-    show_chart(figures.groups_by_interval(totals, view.timeline), view.file_name("groups-by-minute"))
+    caption = interval_shares_caption(view.timeline, view.as_published)
+    show_chart(figures.groups_by_interval(totals, view.timeline), view.file_name("groups-by-minute"), caption)
     importances = {group: view.filtered(view.importance(group_model)) for group, group_model in compared.items()}
     caption = "These are separate models, so a difference here is no test. See the group test."
     show_chart(figures.groups_by_feature(importances, view.timeline), view.file_name("groups-by-feature"), caption)
@@ -142,7 +149,7 @@ def glossary() -> None:
 warn_of_noise(model)
 if not features["share"].any():
     stop(f"The model relied on no feature within these filters. Widen the modality or the {view.timeline.units}.")
-show_text(importance_sentence(features, view.timeline))
+show_text(importance_sentence(features, view.timeline, view.as_published))
 controls.show_section(
     "importance",
     {

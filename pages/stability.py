@@ -64,7 +64,8 @@ def selection_frequency() -> None:
     rows = view.filtered(rows) if level == "feature" else view.in_modality(rows)
     rows = rows.nlargest(20, "frequency")
     bars = rows.assign(label=labels_at_level(rows))[["label", "modality", "frequency"]]
-    show_chart(figures.selection_frequency(bars), view.file_name("selection"))
+    caption = view.with_timing_caveat() if level == "feature" else ""
+    show_chart(figures.selection_frequency(bars), view.file_name("selection"), caption)
 
 
 with lead:

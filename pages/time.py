@@ -1,4 +1,4 @@
-"""How alike the minutes are, which of them predict, and how far partners move together."""
+"""How alike the minutes are, what each gives a model, and how far partners move together."""
 
 from convolens.core.evaluation.spec import Role
 from convolens.core.explanation.adjacent import summarise
@@ -45,7 +45,7 @@ def minute_by_minute() -> None:
     show_chart(figures.interval_heatmap(pairs, view.timeline), "minute-by-minute", caption)
 
 
-def which_minutes() -> None:
+def refits_by_minute() -> None:
     model = view.model()
     models = main_and_refits(view, Role.ABLATION, "minutes")
     models = models.assign(
@@ -66,7 +66,7 @@ def which_minutes() -> None:
     if view.features["interval_index"].isna().any():
         caption += " They leave out the features of the whole conversation."
     chart = performance.line_plot(lines, unit.capitalize(), headline_axis(model), chance_level(shuffled))
-    show_chart(chart, view.file_name("minutes"), caption)
+    show_chart(chart, view.file_name("minutes"), view.with_timing_caveat(caption))
 
 
 def synchrony() -> None:
@@ -92,7 +92,7 @@ controls.show_section(
     {
         f"Neighbouring {units}": neighbouring_minutes,
         f"{unit.capitalize()} by {unit}": minute_by_minute,
-        f"Which {units} predict": which_minutes,
+        f"Refits by {unit}": refits_by_minute,
         "Synchrony": synchrony,
     },
 )

@@ -80,13 +80,14 @@ def segments() -> None:
     lines = tables.topic_segments(models, view.of_run("metrics"), metric)
     if lines.empty:
         stop("This run has no segments. The standard and paper presets run those that fit in every conversation.")
-    show_chart(performance.line_plot(lines, "Minutes shown", tables.METRICS[metric], chance), "topics-segments")
+    chart = performance.line_plot(lines, "Minutes shown", tables.METRICS[metric], chance)
+    show_chart(chart, "topics-segments", view.with_timing_caveat())
 
 
 def saliency() -> None:
     shares = view.source.ask(ResultsFile.mean_saliency, int(main_model()["model_id"]))
     lines = shares.rename(columns={"action_unit": "series", "minute": "x", "share": "value"})
-    caption = "The mean over held-out conversations. The Conversation page shows each one."
+    caption = view.with_timing_caveat("The mean over held-out conversations. The Conversation page shows each one.")
     show_chart(performance.line_plot(lines, "Minute", "Share of the evidence"), "topics-saliency", caption)
 
 

@@ -11,7 +11,9 @@ from convolens.core.errors import InputError
 from convolens.core.evaluation.headlines import Headlines
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.features.frames import long_form
+from convolens.core.figures.finding_wording import finding_lines
 from convolens.core.figures.verdict_wording import result_lines
+from convolens.core.results.effect_queries import run_effects
 from convolens.core.results.queries import ResultsFile
 from convolens.core.results.rows.decisions import learner_rows, model_tables
 from convolens.core.results.rows.effects import effect_tables
@@ -48,7 +50,8 @@ def run(request: Request, display: Display | None = None) -> int:
     folder = request.folder
     with only_run(folder), _reporting(folder, display) as reporter, request.workers(folder.work, reporter) as workers:
         run_id = write_run(folder.results, _compute(request, workers))
-        for line in result_lines(ResultsFile(folder.results).models(run_id)):
+        results = ResultsFile(folder.results)
+        for line in finding_lines(run_effects(results, run_id), brief=True) + result_lines(results.models(run_id)):
             reporter.say(line, "result")
         reporter.say(f"Saved as run {run_id} in {folder.results}.", "success")
     return run_id

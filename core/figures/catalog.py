@@ -10,12 +10,13 @@ import plotly.graph_objects as go
 from convolens.core.errors import InputError, counted, listing
 from convolens.core.explanation import stability
 from convolens.core.figures import importance, performance, time
+from convolens.core.figures.effect_catalog import EFFECT_FIGURES
 from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.stability import default_top, jaccard_distribution
-from convolens.core.figures.style import Chart, text
+from convolens.core.figures.style import Chart, with_title
 from convolens.core.figures.timeline import Timeline
-from convolens.core.figures.verdict_wording import NOISE, has_headline, headline_phrase
-from convolens.core.figures.wording import METRICS, model_title
+from convolens.core.figures.verdict_wording import NOISE, has_headline, headline_phrase, is_as_published
+from convolens.core.figures.wording import METRICS, interval_shares_caption, model_title, no_test_of_timing
 from convolens.core.readers.text import normalize_text
 from convolens.core.results.queries import ResultsFile
 
@@ -63,10 +64,8 @@ class Selection:
 
 
 def _importance(selection: Selection) -> Chart:
-    shares = selection.rows("interval_shares")
-    return importance.interval_bars(
-        selection.rows("importance"), shares[shares["modality"] == "all"], selection.timeline
-    )
+    totals = importance.interval_totals(selection.rows("interval_shares"), "all", is_as_published(selection.model))
+    return importance.interval_bars(selection.rows("importance"), totals, selection.timeline)
 
 
 def _modalities(selection: Selection) -> Chart:
@@ -148,14 +147,19 @@ FIGURES = EXPLANATIONS | FITS | {"chance": _chance, "coverage": _coverage}
 def named_figure(name: str, selection: Selection) -> go.Figure:
     """One of the `FIGURES`. With no page around it, its title names the model, and says if that did not beat chance."""
     if name not in FIGURES:
-        raise InputError(f"There is no figure '{name}'. Choose from {listing(FIGURES, 20)}.")
-    figure = go.Figure(FIGURES[name](selection).figure.to_dict())
-    title = {"text": "Coverage", "x": 0, "xref": "paper", "y": 1, "yanchor": "top", "pad": {"t": 14}}
-    if name != "coverage":
-        title["text"] = text(model_title(selection.model))
-    if name in EXPLANATIONS and selection.model["verdict"] != "above_chance":
-        is_tested = selection.model["verdict"] != "exploratory"
-        title["subtitle"] = {"text": NOISE if is_tested else "This model was not tested against chance."}
-    if name == "roc":
-        title["subtitle"] = {"text": headline_phrase(selection.model)}
-    return figure.update_layout(title=title, template="plotly_white", margin_t=90, height=figure.layout.height + 54)
+        raise InputError(f"There is no figure '{name}'. Choose from {listing([*EFFECT_FIGURES, *FIGURES], 20)}.")
+    chart = FIGURES[name](selection)
+    if name == "coverage":
+        return with_title(chart, "Coverage")
+    return with_title(chart, model_title(selection.model), _subtitle(name, selection))
+
+
+def _subtitle(name: str, selection: Selection) -> str:
+    model = selection.model
+    if name in EXPLANATIONS and model["verdict"] != "above_chance":
+        return NOISE if model["verdict"] != "exploratory" else "This model was not tested against chance."
+    if name == "importance":
+        return interval_shares_caption(selection.timeline, is_as_published(model))
+    if name in ("modalities", "top_features", "direction"):
+        return no_test_of_timing(selection.timeline, is_as_published(model))
+    return headline_phrase(model) if name == "roc" else ""

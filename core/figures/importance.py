@@ -11,6 +11,7 @@ from convolens.core.figures.wording import SIDE_NAMES, capitalised, feature_labe
 
 SHARE_AXIS = {"title": "Share of importance", "tickformat": ".0%", "hoverformat": ".1%"}
 FEATURE_KEYS = ["interval_index", "modality", "side", "name"]
+TOTAL_COLUMNS = {"value": "total", "low": "total_low", "high": "total_high"}
 SHADES = {  # From a feature's lowest values to its highest. Three of them are in the legend.
     "#B35806": "lowest fifth of values",
     "#E3A463": None,
@@ -25,8 +26,14 @@ def _click_targets(intervals: pd.Series, modality: object) -> list[list[object]]
     return [[None if pd.isna(index) else int(index), modality] for index in intervals]
 
 
+def interval_totals(shares: pd.DataFrame, modality: str, as_published: bool) -> pd.DataFrame:
+    """A modality's rows of `interval_shares`. Only the paper's keep their limits, which single out intervals."""
+    totals = shares[shares["modality"] == modality]
+    return totals if as_published else totals[["modality", "interval_index", "value"]]
+
+
 def interval_bars(importance: pd.DataFrame, totals: pd.DataFrame, timeline: Timeline, by: str = "modality") -> Chart:
-    """Each interval's share, stacked by `modality` or `side`. `totals` has the stack's height with its interval."""
+    """Each interval's share, stacked by `modality` or `side`. `totals` is from `interval_totals`."""
     shares = importance.groupby([by, "interval_index"], sort=False, dropna=False)["share"].sum().reset_index()
     traces: list[Trace] = []
     for number, (part, rows) in enumerate(shares.groupby(by, sort=False)):
@@ -41,9 +48,10 @@ def interval_bars(importance: pd.DataFrame, totals: pd.DataFrame, timeline: Time
                 "customdata": _click_targets(rows["interval_index"], None if by_side else part),
             }
         )
-    traces += _stack_marks(totals, timeline)
+    if "low" in totals:
+        traces += _stack_marks(totals, timeline)
     in_order = timeline.spans(shares["interval_index"].drop_duplicates().sort_values())
-    table = shares.merge(totals.drop(columns="modality").rename(columns={"value": "total"}), "left")
+    table = shares.merge(totals.drop(columns="modality").rename(columns=TOTAL_COLUMNS), "left")
     x_axis = timeline.axis | {"categoryarray": in_order}
     return chart(table, traces, x_axis, SHARE_AXIS, 360, barmode="stack", showlegend=True)
 
@@ -117,13 +125,13 @@ def top_features(top: pd.DataFrame, timeline: Timeline) -> Chart:
 
 
 def groups_by_interval(totals: dict[str, pd.DataFrame], timeline: Timeline) -> Chart:
-    """`totals` has each group's share of importance by interval."""
+    """`totals` has each group's `interval_totals`."""
     traces = [
         {
             "type": "bar",
             "x": timeline.spans(rows["interval_index"]),
             "y": rows["value"].tolist(),
-            "error_y": style.whiskers(rows),
+            "error_y": style.whiskers(rows) if "low" in rows else {"visible": False},
             "name": text(group),
             "marker": {"color": style.series_colour(number)},
         }

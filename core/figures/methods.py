@@ -5,10 +5,12 @@ import pandas as pd
 from convolens.core.errors import counted
 from convolens.core.evaluation.spec import Role
 from convolens.core.figures import transfer
+from convolens.core.figures.effect_methods import effect_sentences
 from convolens.core.figures.outcome_methods import hub_sentences, outcome_sentences
 from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.verdict_wording import confound_names, covariate_names, is_untestable
 from convolens.core.figures.wording import joined, plain, role_labels
+from convolens.core.results.effect_queries import run_effects
 from convolens.core.results.queries import ResultsFile
 
 
@@ -17,7 +19,10 @@ def methods(results: ResultsFile, run_id: int) -> str:
     run = results.runs().loc[run_id]
     models = results.models(run_id)
     sentences = _study_sentences(run, results.of_run("recordings", run_id))
-    sentences += _feature_sentences(run, results.feature_columns(run_id))
+    features = results.feature_columns(run_id)
+    sentences += _feature_sentences(run, features)
+    if effects := run_effects(results, run_id):
+        sentences += effect_sentences(effects, features["interval_index"].nunique())
     per_interval = models[(models["analysis"] != "topics") & (models["role"] == Role.MAIN)]
     if len(per_interval):
         sentences += outcome_sentences(results, run, per_interval)

@@ -12,13 +12,24 @@ import plotly.offline
 from convolens.core import DATA
 from convolens.core.evaluation.spec import ALL_FEATURES, Role
 from convolens.core.explanation import adjacent, stability
-from convolens.core.figures import importance, performance, tables, topic_wording, transfer, verdict_wording, wording
+from convolens.core.figures import (
+    finding_wording,
+    findings,
+    importance,
+    performance,
+    tables,
+    topic_wording,
+    transfer,
+    verdict_wording,
+    wording,
+)
 from convolens.core.figures import stability as stability_figures
 from convolens.core.figures import time as time_figures
 from convolens.core.figures.methods import methods
 from convolens.core.figures.outcome_kinds import Captioned, shown_outcome
 from convolens.core.figures.style import Chart
 from convolens.core.figures.timeline import Timeline
+from convolens.core.results.effect_queries import OutcomeEffects, run_effects
 from convolens.core.results.queries import ResultsFile
 
 CONFIG = {"displaylogo": False, "toImageButtonOptions": {"format": "svg"}, "responsive": True}
@@ -43,6 +54,9 @@ def _parts(results: ResultsFile, run: pd.Series) -> Iterator[Part]:
     models = results.models(run_id)
     if run["simulated"]:
         yield Part("note", " ".join(["Simulated data.", *wording.planted_sentences(run["settings"])]))
+    yield from _findings(results, run)
+    if len(models):
+        yield Part("h2", "Verdicts: do all behaviours together predict?")
     for line in verdict_wording.result_lines(models):
         yield Part("p", line)
     yield Part("h2", "Methods")
@@ -51,7 +65,34 @@ def _parts(results: ResultsFile, run: pd.Series) -> Iterator[Part]:
         yield from _outcome(results, run_id, of_outcome, timeline)
     yield from _intervals(results, run_id, timeline)
     yield from _synchrony(results, run_id)
-    yield from _topics(results, run_id, models[models["analysis"] == "topics"])
+    yield from _topics(results, run_id, models[models["analysis"] == "topics"], timeline)
+
+
+def _findings(results: ResultsFile, run: pd.Series) -> Iterator[Part]:
+    """All the sentences come first, and then each outcome and group's figure and table."""
+    tested = run_effects(results, run["run_id"])
+    yield Part("h2", "Findings")
+    if not tested:
+        yield Part("p", finding_wording.why_no_effects(run, results.of_run("notes", run["run_id"])))
+    for line in finding_wording.finding_lines(tested):
+        yield Part("p", line)
+    for effects in tested:
+        if len(effects.tested):
+            yield from _effects(effects)
+
+
+def _effects(effects: OutcomeEffects) -> Iterator[Part]:
+    drawn = findings.top_rows(effects.tested, findings.TOP_BEHAVIOURS)
+    yield Part("h3", finding_wording.subject_name(effects))
+    yield _figure(findings.forest_plot(effects, drawn))
+    yield Part("figcaption", findings.forest_caption(effects, drawn))
+    rows = effects.overall
+    listed = rows[rows["finding"] | rows["hypothesis"] | rows.index.isin(drawn.index)]
+    caption = findings.table_caption(effects)
+    if len(listed) < len(rows):
+        caption += f" These are {len(listed):,} of {len(rows):,} behaviours; the exported table 'effects' has them all."
+    yield _table(findings.effects_table(effects, findings.in_sets(listed)))
+    yield Part("figcaption", caption)
 
 
 def _outcome(results: ResultsFile, run_id: int, models: pd.DataFrame, timeline: Timeline) -> Iterator[Part]:
@@ -105,11 +146,13 @@ def _model(results: ResultsFile, model: pd.Series, timeline: Timeline) -> Iterat
     features = results.importance(model["run_id"], model_id)
     if not features["share"].any():
         return
-    shares = results.of_model("interval_shares", model_id)
-    yield Part("p", wording.importance_sentence(features, timeline))
-    yield _figure(importance.interval_bars(features, shares[shares["modality"] == "all"], timeline))
+    as_published = verdict_wording.is_as_published(model)
+    totals = importance.interval_totals(results.of_model("interval_shares", model_id), "all", as_published)
+    yield Part("p", wording.importance_sentence(features, timeline, as_published))
+    yield _figure(importance.interval_bars(features, totals, timeline))
+    yield Part("figcaption", wording.interval_shares_caption(timeline, as_published))
     yield _figure(importance.top_features(features.nlargest(15, "value"), timeline))
-    yield Part("figcaption", wording.top_features_caption(features))
+    yield Part("figcaption", wording.top_features_caption(features, timeline, as_published))
     top = stability_figures.default_top(len(features))
     real, permuted = stability.agreement(results.rankings(model_id, "feature"), top)
     yield Part("p", wording.stability_sentence(real, permuted, top, "feature"))
@@ -133,7 +176,7 @@ def _synchrony(results: ResultsFile, run_id: int) -> Iterator[Part]:
         yield _table(tables.synchrony(synchrony.nsmallest(12, "p_value")))
 
 
-def _topics(results: ResultsFile, run_id: int, models: pd.DataFrame) -> Iterator[Part]:
+def _topics(results: ResultsFile, run_id: int, models: pd.DataFrame, timeline: Timeline) -> Iterator[Part]:
     statistics = results.of_run("topic_statistics", run_id)
     if len(models) or len(statistics):
         yield Part("h2", "Topics: the image network and human raters")
@@ -152,6 +195,7 @@ def _topics(results: ResultsFile, run_id: int, models: pd.DataFrame) -> Iterator
         segments = tables.topic_segments(models, metrics, metric)
         if len(segments):
             yield _figure(performance.line_plot(segments, "Minutes shown", axis, chance))
+            yield Part("figcaption", wording.no_test_of_timing(timeline, verdict_wording.is_as_published(main)))
     if len(statistics):
         yield _table(tables.topic_statistics(statistics))
 

@@ -104,6 +104,15 @@ def chart(table: pd.DataFrame, traces: list[Trace], x: Trace, y: Trace, height: 
     return Chart(go.Figure({"data": traces, "layout": common | axes | layout}, _validate=False), table)
 
 
+def with_title(chart: Chart, title: str, subtitle: str = "") -> go.Figure:
+    """A copy of its figure that can stand without a page around it. Both lines are plain text."""
+    figure = go.Figure(chart.figure.to_dict())
+    position = {"x": 0, "xref": "paper", "y": 1, "yanchor": "top", "pad": {"t": 14}}
+    lines = {"text": text(title)} | ({"subtitle": {"text": text(subtitle)}} if subtitle else {})
+    height = figure.layout.height + 54
+    return figure.update_layout(title=position | lines, template="plotly_white", margin_t=90, height=height)
+
+
 def heatmap(values: Any, x: list[str], y: list[Any], unit: str, number: str = ".2f", **more: Any) -> Trace:
     """A heatmap's trace. `number` is the format of a value, and `more` overrides any property."""
     bar = {

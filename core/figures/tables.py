@@ -25,7 +25,7 @@ METRICS = HEADLINE_METRICS | {
     "roc_auc_raw": "ROC-AUC, base rate left in",
     "average_precision_raw": "Average precision, base rate left in",
 }
-P_COLUMNS = ("p", "Holm p", "Adjusted p")
+P_COLUMNS = ("p", "Holm p", "Adjusted p", "q", "Timing p")
 RIVALS = {
     "class_proportion": "guessing at the training rates",
     "majority": "always the most common",

@@ -49,7 +49,8 @@ def is_untestable(model: pd.Series) -> bool:
     return bool(spans_all and model["value"] == model["chance"])
 
 
-def _is_as_published(model: pd.Series) -> bool:
+def is_as_published(model: pd.Series) -> bool:
+    """Whether a model, or a run, has the papers' own statistics."""
     settings = model["settings"]
     return bool(settings["statistics"].get("as_published", settings.get("preset") == "paper"))
 
@@ -59,7 +60,7 @@ def metric_name(model: pd.Series) -> str:
     name = METRICS[model["metric"]]
     if has_headline(model):
         return name
-    return f"{name} ({'as in the paper' if _is_as_published(model) else 'as stored'})"
+    return f"{name} ({'as in the paper' if is_as_published(model) else 'as stored'})"
 
 
 def headline_phrase(model: pd.Series) -> str:
@@ -67,7 +68,7 @@ def headline_phrase(model: pd.Series) -> str:
     figure = f"{METRICS[model['metric']]} {model['value']:z.2f} ({model['low']:z.2f} to {model['high']:z.2f})"
     if has_headline(model):
         return f"{figure}, where chance is {model['chance']:z.2f}"
-    return f"{figure}, {'computed as in the paper' if _is_as_published(model) else 'as stored by an earlier version'}"
+    return f"{figure}, {'computed as in the paper' if is_as_published(model) else 'as stored by an earlier version'}"
 
 
 def verdict_label(model: pd.Series) -> str:
@@ -134,17 +135,18 @@ def verdict_sentence(model: pd.Series) -> str:
 def _p_values(model: pd.Series) -> list[str]:
     clauses = []
     if pd.notna(model["p_value"]):
-        clauses.append(f"permutation p {_equals(model['p_value'])}")
+        clauses.append(f"permutation p {p_equals(model['p_value'])}")
     if pd.notna(model["p_adjusted"]):
-        clauses[-1] += f", Holm-adjusted p {_equals(model['p_adjusted'])}"
+        clauses[-1] += f", Holm-adjusted p {p_equals(model['p_adjusted'])}"
         if pd.notna(model["family_size"]):
             clauses[-1] += f" ({counted(int(model['family_size']), 'test')})"
     if pd.notna(model["pipeline_p"]):
-        clauses.append(f"whole pipeline p {_equals(model['pipeline_p'])}")
+        clauses.append(f"whole pipeline p {p_equals(model['pipeline_p'])}")
     return clauses
 
 
-def _equals(p_value: float) -> str:
+def p_equals(p_value: float) -> str:
+    """What follows a `p`: `= 0.012`, or `< 0.001`."""
     return "< 0.001" if p_value < 0.001 else f"= {p_value:.3f}"
 
 

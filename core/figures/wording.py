@@ -146,30 +146,54 @@ def model_title(model: pd.Series) -> str:
     return title
 
 
-def importance_sentence(features: pd.DataFrame, timeline: Timeline) -> str:
-    """The leading interval, modality and feature among these rows of `importance`."""
+def importance_sentence(features: pd.DataFrame, timeline: Timeline, as_published: bool) -> str:
+    """What leads among these rows of `importance`. Only the paper's analysis names an interval."""
     by_interval = features.groupby("interval_index", dropna=False)["share"].sum()
     by_modality = features.groupby("modality")["share"].sum()
     leaders = []
-    if len(by_interval) > 1:
+    if as_published and len(by_interval) > 1:
         leader = by_interval.idxmax()
         when = "features of the whole conversation" if pd.isna(leader) else timeline.label(leader)
         leaders.append(f"on {when} ({by_interval.max():.0%} of all importance)")
     if len(by_modality) > 1:
-        leaders.append(f"on {plain(by_modality.idxmax())} features ({by_modality.max():.0%})")
-    (top_feature,) = feature_labels(features.nlargest(1, "value"), timeline)
-    sentence = f"The top feature here is: {top_feature}."
+        leaders.append(f"on {plain(by_modality.idxmax())} features ({by_modality.max():.0%} of all importance)")
+    if as_published:
+        (top_feature,) = feature_labels(features.nlargest(1, "value"), timeline)
+        sentence = f"The top feature here is: {top_feature}."
+    else:
+        (top_behaviour,) = behaviour_labels(behaviour_shares(features).nlargest(1, "share"))
+        sentence = f"The top behaviour here is: {top_behaviour}."
     if leaders:
-        return f"The model relied most {joined(leaders)}. {sentence}"
+        return f"Among the features shown, the model relied most {joined(leaders)}. {sentence}"
     return sentence
 
 
-def top_features_caption(features: pd.DataFrame) -> str:
+def behaviour_shares(features: pd.DataFrame) -> pd.DataFrame:
+    """Each behaviour's `share` of importance, over all of its intervals among these rows of `importance`."""
+    keys = features.columns.intersection(["modality", "side", "name", "label"]).tolist()
+    return features.groupby(keys, sort=False)["share"].sum().reset_index()
+
+
+def no_test_of_timing(timeline: Timeline, as_published: bool) -> str:
+    """For the caption of any figure in which an interval can stand out without a test. The paper's have none."""
+    if as_published:
+        return ""
+    return f"A {timeline.unit} can stand out here by chance: only the timing test, under Findings, can name one."
+
+
+def interval_shares_caption(timeline: Timeline, as_published: bool) -> str:
+    """For the shares of importance by interval."""
+    if as_published:
+        return f"Whiskers are the paper's 95% intervals over folds, which do not test whether {timeline.units} differ."
+    return no_test_of_timing(timeline, as_published)
+
+
+def top_features_caption(features: pd.DataFrame, timeline: Timeline, as_published: bool) -> str:
     """What the whiskers and the dashed line of `top_features` mean."""
     caption = "Whiskers are 95% intervals over folds."
     if features["chance_high"].notna().any():
         caption += " With permuted outcomes, the top feature stays left of the dashed line 95% of the time."
-    return caption
+    return f"{caption} {no_test_of_timing(timeline, as_published)}".strip()
 
 
 def adjacent_sentence(summary: AdjacentSummary) -> str:

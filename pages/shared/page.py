@@ -9,6 +9,7 @@ from convolens.core.errors import InputError
 from convolens.core.evaluation.spec import Role
 from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.wording import plain, planted_sentences, set_name
+from convolens.core.results.effect_queries import run_effects
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared import controls
 from convolens.pages.shared.rerun import launch, rerun_panel
@@ -18,6 +19,7 @@ from convolens.pages.shared.view import View
 
 PAGES = {
     "Overview": ("app.py", "dashboard"),
+    "Findings": ("pages/findings.py", "lightbulb"),
     "Importance": ("pages/importance.py", "bar_chart"),
     "Time": ("pages/time.py", "schedule"),
     "Stability": ("pages/stability.py", "grid_on"),
@@ -85,14 +87,14 @@ def _filters(source: Source) -> View:
     models = source.ask(ResultsFile.models, run_id)
     models = models[(models["analysis"] != "topics") & (models["role"] == Role.MAIN)]
 
-    outcomes = list(
-        dict.fromkeys([*models["outcome"], *source.ask(ResultsFile.observations, run_id)["outcome"].unique()])
-    )
+    effects = source.ask(run_effects, run_id)
+    observed = source.ask(ResultsFile.observations, run_id).drop_duplicates("outcome").set_index("outcome")
+    outcomes = list(dict.fromkeys([*models["outcome"], *(each.outcome for each in effects), *observed.index]))
     outcome = controls.choose("Outcome", "outcome", outcomes) if outcomes else None
 
     models = models[models["outcome"] == outcome]
-    groups = list(models["decision_group"])
-    if not (models["level"] == "conversation").any():  # A conversation's outcome is not split by its people's groups.
+    groups = [*models["decision_group"], *(each.group for each in effects if each.outcome == outcome)]
+    if not groups or observed["level"].get(outcome) != "conversation":  # That is not split by its people's groups.
         groups += sorted(source.ask(ResultsFile.of_run, "recordings", run_id)["decision_group"].dropna().unique())
     group = controls.choose("Group", "group", list(dict.fromkeys(groups)))
 

@@ -25,6 +25,7 @@ PRESETS = {
 }
 STEPS_HELP = """
 - **decisions:** the models of every outcome but the topic
+- **effects:** the findings alone, without any prediction model
 - **verdicts:** the tests and headlines, without predictions or importances
 """
 ANALYSES_HELP = """

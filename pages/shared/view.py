@@ -7,12 +7,15 @@ import pandas as pd
 
 from convolens.core.evaluation.spec import Role
 from convolens.core.figures.timeline import Timeline
-from convolens.core.figures.verdict_wording import has_predictions
+from convolens.core.figures.verdict_wording import has_predictions, is_as_published
+from convolens.core.figures.wording import no_test_of_timing
+from convolens.core.results.effect_queries import OutcomeEffects, run_effects
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared.output import stop
 from convolens.pages.shared.source import Source
 
 ONLY_VERDICTS = "This run has only the verdicts. Run all steps to get predictions and importances."
+ONLY_EFFECTS = "This run has only the findings, on the Findings page. Run all steps to get prediction models."
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,23 @@ class View:
     def timeline(self) -> Timeline:
         """The words for the run's intervals."""
         return Timeline.from_settings(self.settings)
+
+    @property
+    def as_published(self) -> bool:
+        return is_as_published(self.run)
+
+    def with_timing_caveat(self, caption: str = "") -> str:
+        """The caption of a figure in which an interval can stand out without a test."""
+        return f"{caption} {no_test_of_timing(self.timeline, self.as_published)}".strip()
+
+    @property
+    def effects(self) -> list[OutcomeEffects]:
+        """The tests of single behaviours, for every outcome and group that has them."""
+        return self.source.ask(run_effects, self.run_id)
+
+    @property
+    def outcome_effects(self) -> list[OutcomeEffects]:
+        return [effects for effects in self.effects if effects.outcome == self.outcome]
 
     @property
     def models(self) -> pd.DataFrame:
@@ -94,6 +114,8 @@ class View:
     def model(self) -> pd.Series:
         """The chosen model. Without one, the page ends with the reason."""
         model = self.find_model(self.group)
+        if model is None and self.models.empty and self.effects:
+            stop(ONLY_EFFECTS)
         if model is None:
             stop(
                 "This run has no per-interval model of this outcome and group. The Data quality page says what was "

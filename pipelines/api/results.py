@@ -49,6 +49,31 @@ class Results:
             self._require_tables([name])
             return ResultsFile(self.path).of_run(name.lower(), self.run_id)
 
+    def findings(self, *, outcome: str | None = None, group: str | None = None) -> list[str]:
+        """The findings as sentences. `table("effects")` has their numbers.
+
+        Parameters
+        ----------
+        outcome, group : str, optional
+            Only these.
+
+        Returns
+        -------
+        list of str
+            For each outcome and group: an entry for each hypothesis and each set of findings, or one on what it means
+            that there is no finding, and last one on what was tested and allowed for.
+
+        Raises
+        ------
+        InputError
+            If the run did not test single behaviours, as with the preset "paper".
+        """
+        from convolens.core.figures.effect_catalog import chosen_effects
+        from convolens.core.figures.finding_wording import finding_lines
+
+        with reading(self.path):
+            return finding_lines(chosen_effects(ResultsFile(self.path), self.run_id, outcome, group))
+
     def plot(
         self,
         name: str,
@@ -58,29 +83,39 @@ class Results:
         learner: str | None = None,
         feature_set: str | None = None,
         class_name: str | None = None,
+        behaviour: str | None = None,
     ) -> "Figure":
         """Draw one of the run's main figures.
 
         Parameters
         ----------
         name : str
-            "importance", "modalities", "top_features", "direction", "stability", "chance" or "coverage"; for yes/no and
-            classes "roc" or "confusion"; for a number "estimates".
+            Of the findings: "effects", the forest plot; and for one behaviour "raw_data", "course", "within_between"
+            or "class_means". Of a model: "importance", "modalities", "top_features", "direction", "stability" or
+            "chance"; for yes/no and classes "roc" or "confusion"; for a number "estimates". Of the run: "coverage".
         outcome, group, learner, feature_set : str, optional
-            Which model to show. By default it is the first, and the figure's title names it.
+            Which findings or model to show. By default it is the first, and the figure's title names it.
         class_name : str, optional
             For "direction" of an outcome with classes: whose SHAP values to show. By default the first's.
+        behaviour : str, optional
+            For a figure of one behaviour: its name, "side/name" or "modality/side/name", as in
+            "partner/response_latency". By default the strongest.
 
         Returns
         -------
         plotly.graph_objects.Figure
         """
         from convolens.core.figures.catalog import Selection, named_figure
+        from convolens.core.figures.effect_catalog import EFFECT_FIGURES, EffectSelection, chosen_effects, effect_figure
 
+        file = ResultsFile(self.path)
         choices = {"outcome": outcome, "decision_group": group, "learner": learner, "feature_set": feature_set}
         chosen = {column: str(value) for column, value in choices.items() if value is not None}
         with reading(self.path):
-            return named_figure(name, Selection(ResultsFile(self.path), self.run_id, chosen, class_name))
+            if name in EFFECT_FIGURES:
+                effects = chosen_effects(file, self.run_id, outcome, group)[0]
+                return effect_figure(name, EffectSelection(file, effects, behaviour))
+            return named_figure(name, Selection(file, self.run_id, chosen, class_name))
 
     def report(self, output: PathLike | None = None) -> Path:
         """Write the main figures, tables and methods as one offline HTML file.

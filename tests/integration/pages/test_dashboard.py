@@ -68,7 +68,7 @@ def test_deep_link_filters_drill_down_and_downloads(page, served, finished_study
     settled(page, "Importance")
     expect(page.get_by_text("importances may be noise")).to_be_visible()
     select(page, "Group", "female")
-    expect(page.get_by_text("relied most on minute 1-2")).to_be_visible()
+    expect(page.get_by_text("The top behaviour here is: Partner's smiling (AU12)")).to_be_visible()
     settled(page, "Importance")
     with page.expect_download() as picture:
         page.locator(".modebar-btn").first.click()

@@ -108,7 +108,7 @@ def test_unequal_conversations_are_shown_whole_or_in_parts(opened, unequal):
     assert "whole conversation" in minutes["Top features"]
     assert "described the whole conversation" in minutes["History"]
     assert re.search(r"part \d of 3", parts["Top features"])
-    assert "this part alone" in parts["Which parts predict"]
+    assert "this part alone" in parts["Refits by part"]
     del parts["Facial dynamics"], parts["Side by side"]  # They show frames, on the clock.
     everything = " ".join(parts.values()).replace("in minute 0-4 makes a yes", "")  # That is how it was planted.
     assert not re.findall(r'(?i)minutes? \d|"minutes?"', everything)
