@@ -92,9 +92,8 @@ def choose_behaviour() -> pd.Series:
         f"{label} (finding)" if is_finding else label
         for label, is_finding in zip(figures.labels(tested), tested["finding"], strict=True)
     ]
-    return tested.iloc[
-        keys.index(controls.choose_by_label("Behaviour", "effect", dict(zip(keys, labels, strict=True))))
-    ]
+    chosen = controls.choose_by_label("Behaviour", "effect", dict(zip(keys, labels, strict=True)))
+    return tested.iloc[keys.index(chosen)]
 
 
 def show_course(row: pd.Series, course: pd.DataFrame) -> None:

@@ -54,9 +54,9 @@ def effect_sentences(run_effects: Sequence[OutcomeEffects], intervals: int) -> l
         )
     sentences += [EFFECT_SENTENCES[kind] for kind in summaries["kind"].unique()]
     sentences += _error_rate_sentences(summaries, rows, intervals)
-    if units := joined(dict.fromkeys(effects.summary["split_by"] for effects in run_effects if len(effects.split))):
-        sentences.append(f"Slopes were also split into parts within and between the levels of {units}.")
-    if rows["finding_set"].notna().any() and any(len(effects.correlations) for effects in run_effects):
+    for unit in dict.fromkeys(effects.summary["split_by"] for effects in run_effects if len(effects.split)):
+        sentences.append(f"Where a {unit} had several values, slopes were split into within- and between-{unit} parts.")
+    if any(len(effects.correlations) for effects in run_effects):
         sentences.append(
             "A finding was reported with a stronger one if both were statistics of one signal, or if they correlated "
             f"at least {ALIKE:g} in either direction."
@@ -105,6 +105,6 @@ def _error_rate_sentences(summaries: pd.DataFrame, rows: pd.DataFrame, intervals
     if rows["timing_p"].notna().any():
         sentences.append(
             "For findings and hypotheses, each stretch's slope was tested against that of the rest of the "
-            "conversation, with Bonferroni's adjustment over stretches and Holm's over an outcome's behaviours."
+            "conversation, with Bonferroni's adjustment over stretches and Holm's over those of one outcome."
         )
     return sentences

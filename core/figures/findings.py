@@ -161,7 +161,7 @@ def table_caption(effects: OutcomeEffects) -> str:
         f"and comes from {effects.summary['permutations']:,} permutations, which limit how low it can be."
     )
     if effects.overall["hypothesis"].any():
-        caption += " A hypothesis's adjusted p allows only for the other hypotheses (Holm)."
+        caption += " A hypothesis has no direction, and its adjusted p allows only for the other hypotheses (Holm)."
     return f"{caption} q is the false discovery rate."
 
 
@@ -199,7 +199,7 @@ def split_plot(effects: OutcomeEffects, row: pd.Series) -> Chart:
 def split_caption(effects: OutcomeEffects) -> str:
     unit = effects.summary["split_by"]
     return (
-        f"Within compares the conversations of one {unit}, and between compares the means of different {UNITS[unit]}. "
+        f"Within compares the observations of one {unit}, and between compares the means of different {UNITS[unit]}. "
         "Neither is adjusted for the number of tests."
     )
 
