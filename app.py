@@ -15,7 +15,7 @@ from convolens.pages.shared.controls import show_section
 from convolens.pages.shared.output import show_chart, show_table, show_text, show_verdict, stop
 from convolens.pages.shared.page import PAGES, open_page
 from convolens.pages.shared.refits import headline_axis, main_and_refits, not_run
-from convolens.pages.shared.statements import show_statements
+from convolens.pages.shared.statements import show_in_brief
 from convolens.pages.shared.text import literal
 from convolens.pages.shared.view import ONLY_VERDICTS
 
@@ -58,17 +58,18 @@ def transfers_sentence() -> str:
 
 
 def show_findings() -> None:
-    """Of the chosen outcome, in every group."""
+    """Of the chosen outcome in every group, and then of the other outcomes."""
     if not view.outcome_effects:
         st.caption(literal(finding_wording.why_no_effects(view.run, view.of_run("notes"), view.outcome, view.group)))
+    if not view.effects:
         return
-    for effects in view.outcome_effects:
-        first, rest = finding_wording.in_brief(finding_wording.statements(effects))
-        show_statements(first)
-        st.caption(literal(f"{finding_wording.scope_sentences(effects)} {rest}"))
+    show_in_brief(view.outcome_effects)
     script, icon = PAGES["Findings"]
     label = "See each finding's size, raw data and course over time"
     st.page_link(script, label=label, icon=f":material/{icon}:", query_params=st.query_params.to_dict())
+    if others := [effects for effects in view.effects if effects.outcome != view.outcome]:
+        with st.expander("Findings for the other outcomes"):
+            show_in_brief(others)
 
 
 def show_verdicts(models: pd.DataFrame) -> None:

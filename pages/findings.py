@@ -1,5 +1,6 @@
 """Which behaviours go with the outcome, how much, and when."""
 
+import re
 from typing import Any
 
 import pandas as pd
@@ -39,7 +40,9 @@ tested = view.in_modality(effects.tested)
 
 
 def file_name(name: str) -> str:
-    return view.file_name(name if effects.group == "all" else f"{effects.group[:30]}-{name}")
+    """Such as `liking-female-effects`."""
+    group = [] if effects.group == "all" else re.findall(r"\w+", effects.group[:60])
+    return view.file_name("-".join([*group, name]))
 
 
 def show_sentences() -> None:
@@ -100,12 +103,7 @@ def show_course(row: pd.Series, course: pd.DataFrame) -> None:
     if course.empty:
         st.caption("A course over time needs a behaviour that was measured in at least two intervals.")
         return
-    caption = finding_wording.timing_sentence(effects, row)
-    if pd.isna(row["stretch_first"]):
-        caption += f" So no {view.timeline.unit} should be singled out."
-    else:
-        caption += " The stretch was picked for differing most, so the difference is likely to be overstated."
-    show_chart(figures.course_plot(effects, row, course), file_name("course"), caption)
+    show_chart(figures.course_plot(effects, row, course), file_name("course"), figures.course_caption(effects, row))
 
 
 def show_parts(row: pd.Series) -> None:

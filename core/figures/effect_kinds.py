@@ -68,7 +68,11 @@ class ShownEffect(ABC):
 
     @abstractmethod
     def with_unit(self, effect: float) -> str:
-        pass
+        """`0.30 SD per SD`."""
+
+    @abstractmethod
+    def as_noun(self, effect: float) -> str:
+        """`an effect of 0.30 SD per SD`."""
 
     @abstractmethod
     def claim(self, association: Association) -> str:
@@ -90,11 +94,14 @@ class Slope(ShownEffect):
     def with_unit(self, effect: float) -> str:
         return f"{self.number(effect)} SD per SD"
 
+    def as_noun(self, effect: float) -> str:
+        return f"an effect of {self.with_unit(effect)}"
+
     def claim(self, association: Association) -> str:
         return f"{self.who} scored higher on '{self.outcome}' {self._when(association)}"
 
     def beyond(self, limit: float) -> str:
-        return f"effects beyond {self.with_unit(limit)} in either direction"
+        return f"effects beyond ±{self.with_unit(limit)}"
 
 
 class OddsRatio(ShownEffect):
@@ -116,6 +123,9 @@ class OddsRatio(ShownEffect):
     def with_unit(self, effect: float) -> str:
         return f"odds ratio {self.number(effect)} per SD"
 
+    def as_noun(self, effect: float) -> str:
+        return f"an odds ratio of {self.number(effect)} per SD"
+
     def claim(self, association: Association) -> str:
         is_decision = (self.outcome, self.level) == (DECISION.name, DECISION.level)
         event = "say yes" if is_decision else f"have a yes for '{self.outcome}'"
@@ -135,6 +145,9 @@ class Eta(ShownEffect):
     def with_unit(self, effect: float) -> str:
         return f"eta {self.number(effect)}"
 
+    def as_noun(self, effect: float) -> str:
+        return f"an eta of {self.number(effect)}"
+
     def claim(self, association: Association) -> str:
         clause = f"{self.who} in different classes of '{self.outcome}' differed in {association.behaviour}"
         if association.class_means.empty:
@@ -143,7 +156,7 @@ class Eta(ShownEffect):
         return f"{clause}, with '{means.idxmax()}' highest and '{means.idxmin()}' lowest"
 
     def beyond(self, limit: float) -> str | None:
-        return f"effects beyond {self.with_unit(limit)}" if limit < 1 else None
+        return f"an eta above {self.number(limit)}" if limit < 1 else None
 
 
 KINDS: dict[str, type[ShownEffect]] = {

@@ -258,8 +258,7 @@ def power_sentence(effects: OutcomeEffects) -> str:
     detectable = effects.summary["detectable"]
     if pd.isna(detectable):
         return f"The study was too small to have an {POWER:.0%} chance of finding an effect of any size."
-    size = shown_effect(effects.summary).with_unit(detectable)
-    return f"The study had an {POWER:.0%} chance of finding an effect of {size}."
+    return f"The study had an {POWER:.0%} chance of finding {shown_effect(effects.summary).as_noun(detectable)}."
 
 
 def scope_sentences(effects: OutcomeEffects) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from convolens.core.figures import style
 from convolens.core.figures.effect_kinds import LARGEST_ODDS_RATIO, ShownEffect, shown_effect
-from convolens.core.figures.finding_wording import rests_on_stretch, stretch_name
+from convolens.core.figures.finding_wording import rests_on_stretch, stretch_name, timing_sentence
 from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.performance import FEWEST_IN_BIN, MOST_BINS, MOST_DOTS
 from convolens.core.figures.style import Chart, Trace, chart, text
@@ -151,6 +151,8 @@ def effects_table(effects: OutcomeEffects, rows: pd.DataFrame) -> pd.DataFrame:
         },
         rows.index,
     )
+    if effects.overall["modality"].nunique() == 1:
+        table = table.drop(columns="Modality")
     return table.dropna(axis="columns", how="all")
 
 
@@ -181,6 +183,16 @@ def course_plot(effects: OutcomeEffects, row: pd.Series, course: pd.DataFrame) -
     y_axis = _effect_axis(kind, pd.concat([course, row[["low", "high"]].to_frame().T]))
     table = course.assign(interval=timeline.spans(course["interval_index"]))
     return chart(table, [whole, dots], timeline.axis, y_axis, 360, shapes=shapes, showlegend=True)
+
+
+def course_caption(effects: OutcomeEffects, row: pd.Series) -> str:
+    """What the timing test said, and how to read the `course_plot`."""
+    unit = Timeline.from_settings(effects.summary["settings"]).unit
+    caveat = f"So no {unit} should be singled out."
+    if pd.notna(row["stretch_first"]):
+        caveat = "That stretch was picked for differing most, which can overstate the difference."
+    noise = f"One {unit} is a noisier measure than the whole conversation, so its effect tends to be weaker."
+    return f"{timing_sentence(effects, row)} {caveat} {noise}"
 
 
 def split_plot(effects: OutcomeEffects, row: pd.Series) -> Chart:
