@@ -9,8 +9,8 @@ from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.topic_wording import listed_in
 from convolens.core.figures.verdict_wording import confound_names, covariate_names
 from convolens.core.figures.wording import joined
-from convolens.core.inference.effects.analysis import STRETCH_SHARE
 from convolens.core.inference.effects.standardising import FENCE
+from convolens.core.inference.effects.timing import STRETCH_SHARE
 from convolens.core.inference.effects.together import ALIKE
 from convolens.core.results.effect_queries import OutcomeEffects
 from convolens.core.study.outcomes import ClassesOutcome, NumberOutcome, YesNoOutcome
@@ -50,7 +50,9 @@ def effect_sentences(run_effects: Sequence[OutcomeEffects], intervals: int) -> l
     if any(listed_in(effects.summary, "random_effects") for effects in run_effects):
         sentences.append(
             "Variance components were estimated once for each outcome and group, by restricted maximum likelihood "
-            "(REML) without any behaviour, and the tests and 95% intervals used Satterthwaite's degrees of freedom."
+            "(REML) without any behaviour. Each slope came from generalised least squares, its standard error from one "
+            "step of refitting the variances with it, and its test and 95% interval used Satterthwaite's degrees of "
+            "freedom."
         )
     sentences += [EFFECT_SENTENCES[kind] for kind in summaries["kind"].unique()]
     sentences += _error_rate_sentences(summaries, rows, intervals)
@@ -94,9 +96,16 @@ def _error_rate_sentences(summaries: pd.DataFrame, rows: pd.DataFrame, intervals
         family += ", with Bonferroni's adjustment over its groups"
     if intervals > 1:
         family += f"; {STRETCH_SHARE:.0%} of that error rate was spent on effects confined to a stretch of intervals"
-    sentences = [f"{family}.", "The q-values are Benjamini and Hochberg's, over each outcome's tests."]
+    sentences = [
+        f"{family}.",
+        "The q-values are Benjamini and Hochberg's, over each outcome's tests, from the larger of each behaviour's "
+        "parametric and permutation p-values.",
+    ]
     if rows["hypothesis"].any():
-        sentences.append("The hypotheses that were named beforehand were one two-sided family, with Holm's adjustment.")
+        sentences.append(
+            "The hypotheses that were named beforehand were one two-sided family, with Holm's adjustment of those same "
+            "p-values."
+        )
     if rows["echo"].any():
         sentences.append(
             "Before any adjustment, a test left out what the model lent it from a stronger effect of the same "

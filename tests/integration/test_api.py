@@ -74,7 +74,7 @@ def test_the_importance_figure_shows_the_stored_shares_and_warns_of_noise(finish
     visual = shares[shares["modality"] == "visual"].groupby("interval_index")["share"].sum()
     assert list(figure.data[0].y) == pytest.approx(visual.tolist())
     assert "may be noise" in figure.layout.title.subtitle.text
-    assert results.plot("importance", group="female").layout.title.subtitle.text is None
+    assert "only the timing test" in results.plot("importance", group="female").layout.title.subtitle.text
     assert results.plot("coverage").data[0].name == "visual"
 
 
