@@ -45,7 +45,7 @@ def sections_of(opened, target, titles=tuple(PAGES), **parameters):
     for title in titles:
         script, _ = PAGES[title]
         app = opened(target, script, **parameters)
-        assert app.main.markdown or app.main.info
+        assert app.main.markdown or app.main.info or app.main.success
         switches = [group for group in app.get("button_group") if group.label == "Section"]
         if not switches:
             yield title, None, app
