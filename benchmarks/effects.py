@@ -6,6 +6,7 @@ run goes on where it stopped.
 
 import argparse
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -26,7 +27,7 @@ from convolens.core.study.recordings import IDS
 CONFOUNDS: tuple[Confound, ...] = ("sex", "duration", "site")
 HARD_SCALES = ("15% yes", "count")
 PLANTED = "side == 'self' and name == 'behaviour_0'"
-TYPICAL = Scenario("60 pairs", "rating", effect=0.433, behaviours=60, intervals=10)  # It correlates 0.35.
+TYPICAL = Scenario("60 pairs", "rating", effect=0.425, behaviours=60, intervals=10)  # It correlates 0.35.
 SECTIONS = {
     "null": [Scenario(design, scale) for design in DESIGNS for scale in SCALES],
     "messy": [Scenario(design, scale, messy=True) for design in DESIGNS for scale in HARD_SCALES],
@@ -40,11 +41,11 @@ SECTIONS = {
         Scenario("speed-dating events", scale, effect=1.0, behaviours=6, messy=True)
         for scale in ("yes/no", "count", "three classes")
     ],
-    "power": [TYPICAL, replace(TYPICAL, effect=0.48, effect_in=(4,)), replace(TYPICAL, effect=0.78, effect_in=(4,))],
+    "power": [TYPICAL, replace(TYPICAL, effect=0.47, effect_in=(4,)), replace(TYPICAL, effect=0.75, effect_in=(4,))],
     "full": [
         Scenario(design, "rating", effect=effect, behaviours=182, intervals=10)
         for design in ("20 pairs", "60 pairs", "three round robins")
-        for effect in (0.433, 0.68)
+        for effect in (0.425, 0.68)
     ],
 }
 
@@ -113,10 +114,10 @@ def groups_differ(groups: list[Findings]) -> bool:
     return bool((differences["p_adjusted"] <= ALPHA).any())
 
 
-def true_effect(scenario: Scenario, studies: int = 200) -> float:
-    """The correlation or odds ratio of the planted behaviour, as measured, over the rows of many other studies."""
+def true_effect(scenario: Scenario, seeds: Iterable[int]) -> float:
+    """The correlation or odds ratio of the planted behaviour, as measured, over the rows of all these studies."""
     tables = []
-    for study in map(scenario.draw, range(studies)):
+    for study in map(scenario.draw, seeds):
         features = study.features
         if scenario.effect_in:
             features = features[features["interval_index"].isin(scenario.effect_in)]
@@ -159,7 +160,7 @@ def summary(scenario: Scenario, results: pd.DataFrame) -> str:
         return f"{cells[0]} | false difference {share(results['groups_differ'].astype(bool))}"
     if not scenario.effect:
         return " | ".join([*cells, f"any q {results['false_q'].mean():.1%}"])
-    truth = true_effect(scenario)
+    truth = true_effect(scenario, results["seed"])
     cells += [
         f"true effect {truth:.3f}",
         f"found {share(results['found'])}",

@@ -109,6 +109,8 @@ def behaviour_keys(columns: pd.DataFrame) -> pd.DataFrame:
 
 def unit_means(values: Array, unit: Array) -> Array:
     """Unit x column: the mean of the values that its rows have."""
+    if np.array_equal(unit, np.arange(len(unit))):
+        return values
     averaging = _averaging(unit)
     return divide(averaging @ np.nan_to_num(values), averaging @ ~np.isnan(values))
 
