@@ -27,7 +27,7 @@ from convolens.core.study.recordings import IDS
 CONFOUNDS: tuple[Confound, ...] = ("sex", "duration", "site")
 HARD_SCALES = ("15% yes", "count")
 PLANTED = "side == 'self' and name == 'behaviour_0'"
-TYPICAL = Scenario("60 pairs", "rating", effect=0.425, behaviours=60, intervals=10)  # It correlates 0.35.
+TYPICAL = Scenario("60 pairs", "rating", effect=0.418, behaviours=60, intervals=10)  # It correlates 0.35.
 SECTIONS = {
     "null": [Scenario(design, scale) for design in DESIGNS for scale in SCALES],
     "messy": [Scenario(design, scale, messy=True) for design in DESIGNS for scale in HARD_SCALES],
@@ -45,7 +45,7 @@ SECTIONS = {
     "full": [
         Scenario(design, "rating", effect=effect, behaviours=182, intervals=10)
         for design in ("20 pairs", "60 pairs", "three round robins")
-        for effect in (0.425, 0.68)
+        for effect in (0.418, 0.68)
     ],
 }
 
