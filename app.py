@@ -151,11 +151,11 @@ def training() -> None:
     if len(curve):
         lines = curve.assign(series=curve["metric"].map(tables.METRICS), x=curve["n_train"].round())
         caption = "A rising line means that more data would help."
-        chance = None
+        reference_line = None
         if has_headline(model):
-            chance = model["chance"]
+            reference_line = model["chance"]
             caption += " The dashed line is the chance level with all of it."
-        chart = performance.line_plot(lines, f"Training {shown_outcome(model).noun}s", "Held-out score", chance)
+        chart = performance.line_plot(lines, f"Training {shown_outcome(model).noun}s", "Held-out score", reference_line)
         show_chart(chart, view.file_name("training-size"), caption)
     fold_settings = view.of_model("fold_settings", model).dropna(axis="columns", how="all")
     if len(fold_settings):

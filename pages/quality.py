@@ -32,10 +32,10 @@ def show_lead() -> None:
         show_text(f"Transcripts: {', '.join(f'{count} {source}' for source, count in sources.items())}.")
 
 
-def by_minute() -> None:
+def show_coverage() -> None:
     if coverage.empty:
         stop("Coverage is known for face tracks, audio and transcripts, and there are none within these filters.")
-    show_chart(figures.coverage_lines(coverage, view.timeline), "coverage")
+    show_chart(figures.coverage_bars(coverage, view.timeline), "coverage")
     modalities = coverage["modality"].unique().tolist()
     modality = choose("The least complete recordings of", "covered", modalities, plain, default="visual")
     poorest = view.source.ask(ResultsFile.poorest_coverage, view.run_id, modality, LEAST_COMPLETE_SHOWN)
@@ -76,4 +76,4 @@ def left_out() -> None:
 
 
 show_lead()
-show_section("quality", {"Coverage": by_minute, "Left out": left_out})
+show_section("quality", {"Coverage": show_coverage, "Left out": left_out})

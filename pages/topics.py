@@ -7,6 +7,7 @@ import streamlit as st
 
 from convolens.core.evaluation.spec import Role
 from convolens.core.figures import performance, tables, topic_wording
+from convolens.core.figures.verdict_wording import has_headline
 from convolens.core.results.queries import ResultsFile
 from convolens.pages.shared.controls import show_section
 from convolens.pages.shared.output import show_chart, show_table, show_text, show_verdict, stop
@@ -31,13 +32,9 @@ def main_model() -> pd.Series:
     return models[models["role"] == Role.MAIN].iloc[0]
 
 
-def has_headline() -> bool:
-    return pd.notna(main_model()["chance"])
-
-
 def show_lead() -> None:
     model = main_model()
-    if not has_headline():
+    if not has_headline(model):
         show_published_accuracy(model)
     show_verdict(model)
 
@@ -61,7 +58,7 @@ def results() -> None:
         show_chart(performance.confusion_matrix(predictions["label"], predictions["predicted"]), "topics-confusion")
     caption = "Quote the ROC-AUC: only it was tested, and only its interval allows for refitting."
     metrics = tables.all_metrics(main_model(), view.of_model("metrics", main_model()))
-    show_table(metrics, "topics-metrics", caption if has_headline() else "")
+    show_table(metrics, "topics-metrics", caption if has_headline(main_model()) else "")
 
 
 def controls() -> None:

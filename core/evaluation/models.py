@@ -1,6 +1,6 @@
 """A model that is about to be fitted: its name, its learner, and the data that it is fitted on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from convolens.core.learners.data import SortedFeatures
 from convolens.core.learners.learner import Learner
 from convolens.core.study.covariate_basis import residuals
 from convolens.core.study.graph import ConversationGraph, Fold, merge_alike
+from convolens.core.study.hubs import Hubs
 from convolens.core.study.outcomes import Outcome
 
 SMALLEST_TRAINING = 0.25  # Of the rows. If holding out one person typically leaves fewer, blocks are held out.
@@ -73,6 +74,8 @@ class ModelData:
         Whether the papers' own splits and statistics apply.
     confounds
         The unused columns that predict the labels.
+    hubs
+        The people and clusters that no fold holds out.
     """
 
     outcome: Outcome
@@ -82,6 +85,7 @@ class ModelData:
     by_participant: bool = True
     as_published: bool = False
     confounds: tuple[str, ...] = ()
+    hubs: Hubs = field(default_factory=Hubs)
 
     @classmethod
     def with_folds(

@@ -1,7 +1,7 @@
 """Which models of an outcome a study supports, on which rows, and what has to be left out."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -144,6 +144,7 @@ class _Planner:
             self.plan.note(outcome, group, problem)
             self.plan.leave_out(used, outcome, f"the group is too small to model the '{feature_set}' set")
             return None
+        data = replace(data, hubs=hubs)
         if feature_set != ALL_FEATURES:
             return data.with_covariates_checked(self.settings.seed)
         data = self.tables.checked(data)

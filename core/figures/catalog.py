@@ -128,7 +128,7 @@ def _coverage(selection: Selection) -> Chart:
     coverage = selection.file.coverage_by_interval(selection.run_id)
     if coverage.empty:
         raise InputError("Coverage is known for face tracks, sound and transcripts, and this run has none.")
-    return time.coverage_lines(coverage, selection.timeline)
+    return time.coverage_bars(coverage, selection.timeline)
 
 
 EXPLANATIONS: dict[str, Callable[[Selection], Chart]] = {

@@ -22,8 +22,17 @@ IMAGE_AXIS: style.Trace = {"constrain": "domain", "showgrid": False, "zeroline":
 MARGIN = {"l": 52, "r": 10, "t": 36, "b": 48, "autoexpand": False}  # Fitting margins to labels draws a figure twice.
 
 
+def stored_trace(row: pd.Series) -> Trace:
+    """The trace in a row of `ResultsFile.traces`."""
+    values = np.asarray(row["samples"], float).reshape(len(row["units"]), -1)
+    middle = (np.arange(values.shape[1]) + 0.5) * row["step"]
+    speech = spans.inside(np.asarray(row["speech"], float), middle)
+    lost = spans.inside(np.asarray(row["lost"], float), middle)
+    return Trace(row["step"], values, lost, speech if pd.notna(row["speech_source"]) else None)
+
+
 @dataclass(frozen=True)
-class Shown:
+class FaceWindow:
     """One person's stored trace within a window of time, with the saliency of the model's span if it is wanted."""
 
     units: list[str]
@@ -32,15 +41,6 @@ class Shown:
     masked: bool
     average_first: bool
     saliency: pd.DataFrame | None = None
-
-    @staticmethod
-    def stored(row: pd.Series) -> Trace:
-        """From a row of `ResultsFile.traces`."""
-        values = np.asarray(row["samples"], float).reshape(len(row["units"]), -1)
-        middle = (np.arange(values.shape[1]) + 0.5) * row["step"]
-        speech = spans.inside(np.asarray(row["speech"], float), middle)
-        lost = spans.inside(np.asarray(row["lost"], float), middle)
-        return Trace(row["step"], values, lost, speech if pd.notna(row["speech_source"]) else None)
 
     @property
     def minutes(self) -> tuple[float, float]:
@@ -76,56 +76,56 @@ def _picture(pixels: Array, emphasis: Array | None, minutes: tuple[float, float]
     return place | {"type": "image", "source": source, "hovertemplate": "minutes %{x:.1f} and %{y:.1f}<extra></extra>"}
 
 
-def _pixel_table(shown: Shown, units: list[str], fields: Array) -> pd.DataFrame:
-    minute = np.linspace(*shown.minutes, 2 * SIZE + 1)[1::2]
+def _pixel_table(window: FaceWindow, units: list[str], fields: Array) -> pd.DataFrame:
+    minute = np.linspace(*window.minutes, 2 * SIZE + 1)[1::2]
     places = {"row_minute": np.repeat(minute, SIZE), "column_minute": np.tile(minute, SIZE)}
     return pd.DataFrame(places | dict(zip(units, fields.reshape(len(fields), -1), strict=True)))
 
 
-def _three_units(shown: Shown, first_unit: int) -> tuple[list[str], Array]:
+def _three_units(window: FaceWindow, first_unit: int) -> tuple[list[str], Array]:
     """The action units of one image, and their fields."""
     chosen = slice(first_unit, first_unit + len(COLOUR_NAMES))
-    return shown.units[chosen], shown.fields()[chosen]
+    return window.units[chosen], window.fields()[chosen]
 
 
-def rgb_image(shown: Shown, first_unit: int = 0) -> Chart:
+def rgb_image(window: FaceWindow, first_unit: int = 0) -> Chart:
     """Three action units as the colours of one image, as the network sees them."""
-    units, fields = _three_units(shown, first_unit)
-    picture = _picture(as_rgb(fields), shown.emphasis(units), shown.minutes)
+    units, fields = _three_units(window, first_unit)
+    picture = _picture(as_rgb(fields), window.emphasis(units), window.minutes)
     axis = IMAGE_AXIS | {"title": "Minute", "automargin": False}
-    return chart(_pixel_table(shown, units, fields), [picture], axis, axis, 420, margin=MARGIN)
+    return chart(_pixel_table(window, units, fields), [picture], axis, axis, 420, margin=MARGIN)
 
 
-def channel_images(shown: Shown, first_unit: int = 0) -> Chart:
+def channel_images(window: FaceWindow, first_unit: int = 0) -> Chart:
     """The same three action units side by side, each in grey."""
-    units, fields = _three_units(shown, first_unit)
+    units, fields = _three_units(window, first_unit)
     traces = []
     titles = []
     axes: dict[str, Any] = {}
     for panel, (unit, values) in enumerate(zip(units, fields, strict=True)):
         suffix = str(panel + 1) if panel else ""  # Plotly's axes are x, x2 and x3.
         x, y = f"x{suffix}", f"y{suffix}"
-        picture = _picture(as_rgb(np.array([values] * 3)), shown.emphasis([unit]), shown.minutes)
+        picture = _picture(as_rgb(np.array([values] * 3)), window.emphasis([unit]), window.minutes)
         traces.append(picture | {"xaxis": x, "yaxis": y})
         domain = [panel / 3 + 0.03, (panel + 1) / 3 - 0.01]
         axes[f"xaxis{suffix}"] = IMAGE_AXIS | {"domain": domain, "anchor": y, "title": {"text": "Minute"}}
         axes[f"yaxis{suffix}"] = IMAGE_AXIS | {"anchor": x, "scaleanchor": x}
         title = style.label_above(0.5, f"{unit} ({COLOUR_NAMES[panel]})")
         titles.append(title | {"xref": f"{x} domain", "yref": f"{y} domain"})
-    return chart(_pixel_table(shown, units, fields), traces, {}, {}, 330, annotations=titles, **axes)
+    return chart(_pixel_table(window, units, fields), traces, {}, {}, 330, annotations=titles, **axes)
 
 
-def trace_lines(shown: Shown) -> Chart:
+def trace_lines(window: FaceWindow) -> Chart:
     """The raw action units, one above the other, over bands for speech and lost frames."""
-    trace = shown.trace
-    minute = (shown.start + np.arange(len(trace.lost)) * trace.step) / 60
+    trace = window.trace
+    minute = (window.start + np.arange(len(trace.lost)) * trace.step) / 60
     thinned = slice(None, None, len(minute) // MOST_POINTS + 1)
     traces = [
-        _band(shown, trace.speaking, "speech", "rgba(138,143,152,0.28)"),
-        _band(shown, trace.lost, "face lost", "rgba(213,94,0,0.45)"),
+        _band(window, trace.speaking, "speech", "rgba(138,143,152,0.28)"),
+        _band(window, trace.lost, "face lost", "rgba(213,94,0,0.45)"),
     ]
-    units = dict(zip(shown.units, trace.values, strict=True))
-    saliency = _saliency_curves(shown)
+    units = dict(zip(window.units, trace.values, strict=True))
+    saliency = _saliency_curves(window)
     axes: dict[str, Any] = {}
     for panel, (unit, values) in enumerate(units.items()):
         axis_number = panel + 2  # The first y axis carries the bands.
@@ -144,7 +144,7 @@ def trace_lines(shown: Shown) -> Chart:
     return chart(
         pd.DataFrame({"minute": minute, **units, "speech": trace.speaking, "face_lost": trace.lost}),
         traces,
-        {"title": "Minute", "range": list(shown.minutes), "automargin": False},
+        {"title": "Minute", "range": list(window.minutes), "automargin": False},
         {"visible": False, "range": [0, 1]},
         max(420, 110 * len(units)),
         showlegend=True,
@@ -154,24 +154,24 @@ def trace_lines(shown: Shown) -> Chart:
     )
 
 
-def _band(shown: Shown, flags: Array, name: str, colour: str) -> style.Trace:
+def _band(window: FaceWindow, flags: Array, name: str, colour: str) -> style.Trace:
     """Shading over the whole height wherever `flags` is true."""
-    edges = (shown.start + spans.runs(flags) * shown.trace.step) / 60
+    edges = (window.start + spans.runs(flags) * window.trace.step) / 60
     outline = {"x": np.repeat(edges.ravel(), 2), "y": np.tile([0, 1, 1, 0], len(edges))}
     look = {"type": "scatter", "mode": "none", "fill": "tozeroy", "fillcolor": colour, "hoverinfo": "skip"}
     return outline | look | {"name": name}
 
 
-def _saliency_curves(shown: Shown) -> dict[str, style.Trace]:
+def _saliency_curves(window: FaceWindow) -> dict[str, style.Trace]:
     """By action unit, scaled so that the highest peak is as tall as the highest value."""
-    if shown.saliency is None or shown.saliency.empty:
+    if window.saliency is None or window.saliency.empty:
         return {}
-    peak = max(max(shares) for shares in shown.saliency["by_time"]) or 1
+    peak = max(max(shares) for shares in window.saliency["by_time"]) or 1
     look = {"fill": "tozeroy", "line": {"color": "#E6B800", "width": 1}, "fillcolor": "rgba(240,200,0,0.3)"}
     curves = {}
-    for row in shown.saliency.itertuples():
+    for row in window.saliency.itertuples():
         shares = np.asarray(row.by_time)
         minute = (np.arange(len(shares)) + 0.5) / len(shares) * row.seconds / 60
-        height = shares / peak * shown.trace.values.max()
+        height = shares / peak * window.trace.values.max()
         curves[row.action_unit] = look | {"x": minute, "y": height, "name": "saliency", "hoverinfo": "skip"}
     return curves

@@ -30,8 +30,7 @@ def methods(results: ResultsFile, run_id: int) -> str:
         sentences += transfer.methods_sentences(transfers)
     topic_models = models[models["analysis"] == "topics"]
     if len(topic_models):
-        notes = results.of_run("notes", run_id)
-        sentences += _topic_sentences(run, topic_models, notes["message"][notes["step"] == "topics"])
+        sentences += _topic_sentences(run, topic_models)
     return " ".join(sentences)
 
 
@@ -84,7 +83,7 @@ def _feature_sentences(run: pd.Series, features: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def _topic_sentences(run: pd.Series, models: pd.DataFrame, notes: pd.Series) -> list[str]:
+def _topic_sentences(run: pd.Series, models: pd.DataFrame) -> list[str]:
     topics = run["settings"]["topics"]
     main = models[models["role"] == Role.MAIN].iloc[0]
     named_spans = {None: "the length of the shortest conversation", "whole": "each whole conversation"}
@@ -94,7 +93,7 @@ def _topic_sentences(run: pd.Series, models: pd.DataFrame, notes: pd.Series) -> 
         f"of {joined(topics['action_units'])} over {span}, with speech set to zero wherever its times were known, by "
         f"a frozen {topics['model']} (PyTorch {run['versions']['torch']}) and a feed-forward head tuned and stopped "
         "early within five folds that shared no person.",
-        *hub_sentences(notes),
+        *hub_sentences(models),
         *_topic_test_sentences(main),
     ]
     if confounds := confound_names(main):

@@ -1,5 +1,7 @@
 """The sentences of the methods paragraph on the per-interval models of every outcome."""
 
+from functools import partial
+
 import pandas as pd
 
 from convolens.core.figures import format_1_methods
@@ -12,17 +14,16 @@ from convolens.core.figures.verdict_wording import (
     has_predictions,
     is_untestable,
 )
-from convolens.core.figures.wording import METRICS, capitalised, joined
+from convolens.core.figures.wording import METRICS, capitalised, joined, listed_in
 from convolens.core.results.queries import ResultsFile
 from convolens.core.results.words import Learners
 from convolens.core.study.folds import FEWEST_FOLDS, MOST_FOLDS
 
-# By how the run's note begins. The note itself has ids, which a report must not.
-HUB_NOTES = {
-    "In most conversations, and so never held out": (
+HUB_SENTENCES = {
+    "participant": (
         "Anyone who was in most conversations was not held out, so the result holds for their conversations alone."
     ),
-    "Most conversations are in the cluster": "A cluster with most of the conversations was not held out as a whole.",
+    "cluster": "A cluster with most of the conversations was not held out as a whole.",
 }
 ADJUSTMENTS = {
     "roc_auc": "Given covariates, ROC-AUC was weighted to balance them (overlap weights).",
@@ -33,12 +34,11 @@ ADJUSTMENTS = {
 def outcome_sentences(results: ResultsFile, run: pd.Series, models: pd.DataFrame) -> list[str]:
     """`models` are the run's main per-interval ones."""
     settings = run["settings"]
-    notes = results.of_run("notes", run["run_id"])
     learners = results.learners(run["run_id"])
     first = models.iloc[0]
     sentences = []
-    for name, of_outcome in models.groupby("outcome", sort=False):
-        sentences += _design_sentences(results, of_outcome, notes["message"][notes["outcome"] == name])
+    for _, of_outcome in models.groupby("outcome", sort=False):
+        sentences += _design_sentences(results, of_outcome)
     sentences += _preparation_sentences(settings, models)
     if has_predictions(first):
         sentences += _learner_sentences(run, models, learners)
@@ -49,7 +49,7 @@ def outcome_sentences(results: ResultsFile, run: pd.Series, models: pd.DataFrame
     return sentences
 
 
-def _design_sentences(results: ResultsFile, models: pd.DataFrame, notes: pd.Series) -> list[str]:
+def _design_sentences(results: ResultsFile, models: pd.DataFrame) -> list[str]:
     """What one outcome is, how its rows were split, and what its models allowed for."""
     outcome = shown_outcome(models.iloc[0])
     by_group = {model["decision_group"]: model for _, model in models.drop_duplicates("decision_group").iterrows()}
@@ -58,14 +58,15 @@ def _design_sentences(results: ResultsFile, models: pd.DataFrame, notes: pd.Seri
         f"The outcome '{outcome.name}', {outcome.description}, was predicted{within} by "
         f"{joined(models['learner_label'].unique())} models."
     ]
-    for describe in (lambda model: _split_clause(results, model), _covariates_clause, _confounds_clause):
+    for describe in (partial(_split_clause, results), _covariates_clause, _confounds_clause):
         sentences += _where_true({group: describe(model) for group, model in by_group.items()})
-    return sentences + hub_sentences(notes)
+    return sentences + hub_sentences(models)
 
 
-def hub_sentences(notes: pd.Series) -> list[str]:
-    """Who and what was not held out, given the messages of a model's notes."""
-    return [sentence for start, sentence in HUB_NOTES.items() if notes.str.startswith(start).any()]
+def hub_sentences(models: pd.DataFrame) -> list[str]:
+    """Who and what these models did not hold out, without any id."""
+    kinds = {kind for _, model in models.iterrows() for kind in listed_in(model, "hubs")}
+    return [sentence for kind, sentence in HUB_SENTENCES.items() if kind in kinds]
 
 
 def _where_true(clauses: dict[str, str]) -> list[str]:

@@ -165,7 +165,7 @@ def topic_scale(models: pd.DataFrame, predictions: pd.DataFrame) -> tuple[str, f
     That is the main model's headline, or the paper's accuracy in a run that has none. `predictions` are that model's.
     """
     main = models[models["role"] == Role.MAIN].iloc[0]
-    if pd.notna(main["chance"]):
+    if has_headline(main):
         return main["metric"], main["chance"]
     return "accuracy", 1 / predictions["label"].nunique()
 

@@ -42,7 +42,7 @@ def interval_heatmap(pairs: pd.DataFrame, timeline: Timeline) -> Chart:
     return chart(pairs, [grid], axis, axis | {"autorange": "reversed"}, 460)
 
 
-def coverage_lines(coverage: pd.DataFrame, timeline: Timeline) -> Chart:
+def coverage_bars(coverage: pd.DataFrame, timeline: Timeline) -> Chart:
     """A bar for each modality's usable share of each interval, from `ResultsFile.coverage_by_interval`."""
     traces = [
         {

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from convolens.core.figures.wording import joined
+from convolens.core.figures.wording import joined, listed_in
 
 RIVALS = {"speech_timing": "speech timing alone", "shuffled": "shuffled frames", "levels": "overall levels alone"}
 NOT_COMPARED = (
@@ -54,8 +54,3 @@ def _other_reasons(not_beaten: list[str], speech_is_known: bool) -> str:
 
 def _is_image_model_above_chance(model: pd.Series) -> bool:
     return model["analysis"] == "topics" and model["verdict"] == "above_chance"
-
-
-def listed_in(model: pd.Series, column: str) -> list[str]:
-    """The names in a column of lists, which can be NULL."""
-    return list(model[column]) if pd.api.types.is_list_like(model[column]) else []

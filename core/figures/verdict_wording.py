@@ -8,7 +8,7 @@ from convolens.core.errors import counted
 from convolens.core.evaluation.headline import RANGES
 from convolens.core.evaluation.spec import COVARIATES_CONTROL, DURATION_CONTROL, Role
 from convolens.core.figures import topic_wording
-from convolens.core.figures.wording import CONTROLS, METRICS, joined, model_title, subject_title
+from convolens.core.figures.wording import CONTROLS, METRICS, joined, listed_in, model_title, subject_title
 from convolens.core.readers.text import column_key
 
 VERDICTS = {
@@ -79,7 +79,7 @@ def covariate_names(model: pd.Series) -> list[str]:
     """What the model allows for. A recurring person or cluster is not named, since a report holds no id."""
     declared = {column_key(name) for name in model["settings"].get("covariates", [])}
     names = []
-    for name in topic_wording.listed_in(model, "covariates"):
+    for name in listed_in(model, "covariates"):
         is_declared = column_key(name) in declared
         names.append(name if is_declared else AUTOMATIC_COVARIATES.get(name.partition(" ")[0], name))
     return list(dict.fromkeys(names))
@@ -87,7 +87,7 @@ def covariate_names(model: pd.Series) -> list[str]:
 
 def confound_names(model: pd.Series) -> list[str]:
     """The unused columns that predict its outcome."""
-    return topic_wording.listed_in(model, "confounds")
+    return listed_in(model, "confounds")
 
 
 def _control_predicts(model: pd.Series) -> bool:

@@ -49,6 +49,11 @@ def joined(words: Iterable[object], conjunction: str = "and") -> str:
     return f"{', '.join(texts[:-1])} {conjunction} {texts[-1]}"
 
 
+def listed_in(model: pd.Series, column: str) -> list[str]:
+    """The names in a column of lists, which can be NULL."""
+    return list(model[column]) if pd.api.types.is_list_like(model[column]) else []
+
+
 def behaviour_label(side: str, name: str) -> str:
     """`Partner's brow lowering (AU04)`, in the built-in words. For a run's features, use `behaviour_labels`."""
     return f"{SIDES[side]} {builtin_entry('', name).label}"

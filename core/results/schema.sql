@@ -103,7 +103,7 @@ CREATE TABLE models (
     pipeline_auc DOUBLE, pipeline_p DOUBLE, outcome VARCHAR, role VARCHAR, parameters VARCHAR, kind VARCHAR,
     level VARCHAR, headline_metric VARCHAR, chance DOUBLE, test_value DOUBLE, pipeline_value DOUBLE, family VARCHAR,
     family_size INTEGER, covariates VARCHAR[], confounds VARCHAR[], controls_beaten VARCHAR[],
-    controls_not_beaten VARCHAR[]
+    controls_not_beaten VARCHAR[], hubs VARCHAR[]
 );
 CREATE TABLE permutations (model_id INTEGER NOT NULL, test VARCHAR, number INTEGER, roc_auc DOUBLE, value DOUBLE);
 CREATE TABLE test_scores (

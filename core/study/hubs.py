@@ -33,6 +33,11 @@ class Hubs:
 
         return cls(most_present("participant"), most_present("cluster"))
 
+    @property
+    def kinds(self) -> list[str]:
+        """Which of `participant` and `cluster` there are hubs of."""
+        return [kind for kind, names in (("participant", self.people), ("cluster", self.clusters)) if names]
+
     def unlinked(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The recordings table with each hub as another person in every conversation, and without hub clusters."""
         if not (self.people or self.clusters):

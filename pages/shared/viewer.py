@@ -39,7 +39,7 @@ class Choices:
     """The state of the viewer's controls. `windows` has one entry per face, and the image starts at `first_unit`."""
 
     layout: str
-    windows: list[figures.Shown]
+    windows: list[figures.FaceWindow]
     first_unit: int
 
 
@@ -53,7 +53,7 @@ def load_face(view: View, conversation: str, person: str) -> Face:
     saliency = pd.DataFrame()
     if (view.models["analysis"] == "topics").any():
         saliency = view.source.ask(ResultsFile.saliency, view.run_id, conversation, person)
-    return Face(conversation, person, list(row["units"]), figures.Shown.stored(row), row["speech_source"], saliency)
+    return Face(conversation, person, list(row["units"]), figures.stored_trace(row), row["speech_source"], saliency)
 
 
 def show_face(view: View, face: Face) -> None:
@@ -98,7 +98,7 @@ def _controls(view: View, faces: list[Face], layouts: list[str]) -> Choices:
         first_unit = _choose_image(faces[0].units)
     average_first = view.settings["topics"]["average_first"]
     windows = [
-        figures.Shown(
+        figures.FaceWindow(
             face.units, face.trace.window(start, end), start, masked, average_first, face.saliency if overlay else None
         )
         for face in faces
@@ -136,6 +136,6 @@ def _colour_key(face: Face, first_unit: int) -> str:
     return ", ".join(f"{unit} is {colour}" for unit, colour in pairs) + "."
 
 
-def _tracking_note(face: Face, window: figures.Shown) -> str:
+def _tracking_note(face: Face, window: figures.FaceWindow) -> str:
     speech = SPEECH_SOURCES.get(str(face.speech_source), "Speech times are unknown.")
     return f"{speech} The face was lost in {window.trace.lost.mean():.1%} of this window."

@@ -21,6 +21,7 @@ from convolens.pipelines.runtime.progress import Reporter
 
 
 def export(file: Path, run_id: int, suffix: str, names: Sequence[str], output: Path | None, reporter: Reporter) -> Path:
+    """Write the tables with these `names`, or all, as files that end in `suffix`. Returns their folder."""
     results = ResultsFile(file)
     path = output or results.path.parent / "export" / f"run-{run_id}"
     is_linked_elsewhere = output is None and leads_outside(path, results.path.parent)
@@ -35,11 +36,12 @@ def export(file: Path, run_id: int, suffix: str, names: Sequence[str], output: P
 
 
 def report(file: Path, run_id: int, output: Path | None, reporter: Reporter) -> Path:
+    """Write the run's report, and return its path."""
     from convolens.core.figures import report as page
 
     results = ResultsFile(file)
     run = results.runs().loc[run_id]
-    target = output or results.path.parent / f"report-run-{run['run_id']}.html"
+    target = output or results.path.parent / f"report-run-{run_id}.html"
     if target.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{target}: the report is a web page, so its name should end in .html.")
     with reading(file):  # One connection for all of the report's queries.
@@ -55,6 +57,7 @@ def report(file: Path, run_id: int, output: Path | None, reporter: Reporter) -> 
 
 
 def copy(file: Path, target: Path) -> Path:
+    """Copy the results file to a new one."""
     if target.exists() or target.is_symlink():
         raise InputError(f"{target}: there is already such a file. Name a new one.")
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -7,6 +7,9 @@ from scipy.stats import spearmanr
 from sklearn.metrics import r2_score, roc_auc_score
 
 import convolens
+from convolens.core.figures.methods import methods
+from convolens.core.results.queries import ResultsFile
+from convolens.core.simulation import layouts
 from convolens.core.simulation.designs import Scenario
 from tests.helpers import copy_study, dating, feature_study, write
 
@@ -110,6 +113,17 @@ def test_one_yes_no_behaviour_gets_about_its_own_auc():
     models, _ = judged(convolens.analyse(rows, features, only="verdicts", **QUICK))
     assert roc_auc_score(rows["decision"], shown) == pytest.approx(0.7)
     assert models["value"].tolist() == pytest.approx([0.7, 0.7], abs=0.03)
+
+
+def test_the_methods_tell_of_a_recurring_person_and_cluster_without_naming_them():
+    rows = layouts.hosts(1, 20).assign(cluster="Kyoto lab", group="all", decision=[0, 0, 1, 1] * 10)
+    features = rows[["conversation", "participant"]].assign(smiling=np.random.default_rng(0).normal(size=len(rows)))
+    results = convolens.analyse(rows, features, only="verdicts", decisions={"learners": "multiscale"}, **QUICK)
+    assert list(judged(results)[0]["hubs"].iloc[0]) == ["participant", "cluster"]
+    paragraph = methods(ResultsFile(results.path), results.run_id)
+    assert "Anyone who was in most conversations was not held out" in paragraph
+    assert "A cluster with most of the conversations was not held out" in paragraph
+    assert not [name for name in ("Kyoto", *rows["participant"]) if name in paragraph]
 
 
 def test_a_topic_needs_no_faces_and_narrowing_by_outcome_changes_no_verdict(tmp_path):

@@ -1,6 +1,6 @@
 """Which conversations the topic analysis uses, over what span, and what it leaves out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -169,7 +169,7 @@ def _data_and_splitter(tables: OutcomeTables, used: pd.DataFrame, hubs: Hubs) ->
     features = tables.model_features(tables.control, used, hubs)
     splitter = TopicSplitter.from_graph(hubs.unlinked(tables.rows), features.graph, tables.settings.seed, as_published)
     data = ModelData(outcome, features, labels, splitter.outer(labels), by_participant=False, as_published=as_published)
-    return data, splitter
+    return replace(data, hubs=hubs), splitter
 
 
 def _why_not_testable(data: ModelData) -> str | None:

@@ -87,6 +87,7 @@ FORMAT_2 = Migration(
         NewColumn("models", "confounds", "VARCHAR[]"),
         NewColumn("models", "controls_beaten", "VARCHAR[]"),
         NewColumn("models", "controls_not_beaten", "VARCHAR[]"),
+        NewColumn("models", "hubs", "VARCHAR[]"),
         NewColumn("permutations", "value", "DOUBLE", "roc_auc"),
         NewColumn("predictions", "observed", "DOUBLE"),
         NewColumn("predictions", "estimate", "DOUBLE"),

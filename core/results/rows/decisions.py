@@ -44,6 +44,7 @@ def model_tables(results: ModelResults, recordings: pd.DataFrame, settings: Sett
         "n_features": len(data.columns),
         "covariates": list(data.covariates.names),
         "confounds": list(data.confounds),
+        "hubs": data.hubs.kinds,
     }
     tables = with_judgement({"models": pd.DataFrame([description])}, results.judgement)
     if results.fitted:

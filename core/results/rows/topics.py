@@ -84,7 +84,9 @@ def _model_tables(plan: TopicPlan, model: TopicModelResult) -> Tables:
     }
     tables = fold_tables(ids, plan.folds, by_participant=False)
     tables["models"] = pd.DataFrame([description]).assign(
-        covariates=_as_text_list(model.covariates), confounds=_as_text_list(model.confounds)
+        covariates=_as_text_list(model.covariates),
+        confounds=_as_text_list(model.confounds),
+        hubs=_as_text_list(plan.data.hubs.kinds),
     )
     tables["metrics"] = model.metrics
     tables["predictions"] = ids.assign(

@@ -134,8 +134,8 @@ def test_the_interval_heatmap_is_mirrored():
 def test_the_image_is_the_field_of_the_trace_and_speech_is_shaded():
     samples = np.random.default_rng(0).random((3, 224))
     stored = {"samples": samples.ravel(), "units": ["AU04", "AU06", "AU12"], "step": 0.5, "speech": [30.0, 60.0]}
-    trace = conversation.Shown.stored(pd.Series(stored | {"lost": [], "speech_source": "transcript"}))
-    shown = conversation.Shown(stored["units"], trace, 0.0, masked=False, average_first=True)
+    trace = conversation.stored_trace(pd.Series(stored | {"lost": [], "speech_source": "transcript"}))
+    shown = conversation.FaceWindow(stored["units"], trace, 0.0, masked=False, average_first=True)
     source = drawn(conversation.rgb_image(shown)).data[0].source
     pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(source.partition(",")[2]))))
     scaled = 2 * (samples - samples.min(axis=1, keepdims=True)) / np.ptp(samples, axis=1, keepdims=True) - 1

@@ -4,12 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from convolens.core.evaluation.plan import plan_models
 from convolens.core.figures import performance
 from convolens.core.figures.outcome_kinds import Classes
-from convolens.core.figures.outcome_methods import HUB_NOTES
 from convolens.core.figures.verdict_wording import is_in_doubt, verdict_sentence
-from convolens.core.simulation import behaviour, layouts
 from convolens.core.study.settings import Settings
 
 MODEL = {
@@ -62,14 +59,6 @@ def test_a_control_that_predicts_casts_doubt_unless_it_is_allowed_for(covariates
 def test_a_recurring_person_is_not_named_but_a_users_column_is():
     row = model({"covariates": ["participant age"]}, covariates=["participant age", "participant Emma"])
     assert verdict_sentence(row).endswith("This allows for participant age and the presence of a recurring person.")
-
-
-def test_the_methods_recognise_the_notes_on_a_recurring_person_and_cluster():
-    random = np.random.default_rng(0)
-    rows = layouts.hosts(1, 20).assign(cluster="lab", group="all", decision=[0, 0, 1, 1] * 10)
-    features = behaviour.measured_features(behaviour.draw_levels(rows, [("visual", "s")], 1, random), random)
-    notes = [note.message for note in plan_models(rows, features, features, Settings()).notes]
-    assert all(any(note.startswith(start) for note in notes) for start in HUB_NOTES)
 
 
 @pytest.mark.parametrize(("classes", "expected"), [("ab", [0.1, -0.2, 0.3]), ("abc", [0.1, 0.3])])
