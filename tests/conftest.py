@@ -22,7 +22,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 # Two processes take the files in this order. Long ones come first, so that both end together. The dashboard's tests
-# build the shared studies, and the next files need none of them, so that the other process does not wait for one.
+# start by building a shared study, so the other process starts with a file that does not wait for one.
 FIRST_FILES = ["test_dashboard.py", "test_long_runs.py", "test_topics.py", "test_extraction.py", "test_processes.py"]
 
 
