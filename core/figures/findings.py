@@ -22,7 +22,7 @@ MARKS = {  # By whether a row is a finding, and whether it is a hypothesis.
     (False, False): ("not a finding", "circle-open"),
 }
 BAND = {"type": "rect", "fillcolor": style.ACCENT, "opacity": 0.1, "line": {"width": 0}, "layer": "below"}
-LOG_TICKS = [0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100, 1000]
+LOG_TICKS = [0.001, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 1000]
 CLOSE_LOG_TICKS = [0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3]
 UNITS = {"person": "people", "partner": "partners", "pair": "pairs"}
 JITTER = 0.15
@@ -129,8 +129,7 @@ def forest_caption(effects: OutcomeEffects, drawn: pd.DataFrame) -> str:
 def effects_table(effects: OutcomeEffects, rows: pd.DataFrame) -> pd.DataFrame:
     """These overall rows with readable headings, and without the columns that are empty in all of them."""
     named = rows.dropna(subset="stretch_first")
-    status = pd.Series(np.where(rows["finding"], "finding", None), rows.index)
-    status = status.mask(rows["effect"].isna(), "not testable")
+    status = rows["finding"].map({True: "finding"}).astype("str").mask(rows["effect"].isna(), "not testable")
     table = pd.DataFrame(
         {
             "Behaviour": pd.Series(behaviour_labels(rows), rows.index),
@@ -142,9 +141,9 @@ def effects_table(effects: OutcomeEffects, rows: pd.DataFrame) -> pd.DataFrame:
             "Adjusted p": rows["p_adjusted"],
             "q": rows["q_value"],
             "Result": status,
-            "Hypothesis": np.where(rows["hypothesis"], "yes", None),
+            "Hypothesis": rows["hypothesis"].map({True: "yes"}),
             "Set": rows["finding_set"],
-            "Echo": np.where(rows["echo"], "yes", None),
+            "Echo": rows["echo"].map({True: "yes"}),
             "Timing p": rows["timing_p"],
             "Differs in": pd.Series([stretch_name(effects, row) for _, row in named.iterrows()], named.index, "str"),
             "n": rows["n"],
@@ -174,7 +173,7 @@ def course_plot(effects: OutcomeEffects, row: pd.Series, course: pd.DataFrame) -
     indices = range(course["interval_index"].max() + 1)
     dots = _estimates(kind, course, "y", style.ACCENT)
     dots |= {"x": timeline.spans(course["interval_index"]), "name": f"one {timeline.unit} alone"}
-    whole = {"type": "scatter", "mode": "lines", "name": "whole conversation", "hoverinfo": "skip"}
+    whole: Trace = {"type": "scatter", "mode": "lines", "name": "whole conversation", "hoverinfo": "skip"}
     whole |= {"x": timeline.spans(indices), "y": [row["effect"]] * len(indices), "line": {"color": style.SERIES[1]}}
     shapes = [style.rule("y", kind.no_effect)]
     if pd.notna(row["stretch_first"]):

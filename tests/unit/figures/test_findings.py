@@ -238,6 +238,13 @@ def test_the_forest_plot_keeps_sets_together_and_counts_what_it_leaves_out():
     )
 
 
+def test_the_table_tells_an_untestable_behaviour_from_one_that_is_no_finding():
+    effects = effects_of(NO_FINDING, UNTESTED | {"hypothesis": True})
+    table = findings.effects_table(effects, effects.overall).fillna({"Result": "", "Hypothesis": ""})
+    assert table[["Result", "Hypothesis"]].to_numpy().tolist() == [["", ""], ["not testable", "yes"]]
+    assert "Echo" not in table
+
+
 def test_odds_ratios_lie_on_a_log_axis_around_one():
     effects = effects_of({"effect": 30, "low": 10, "high": 100}, kind="yes_no")
     layout = drawn(findings.forest_plot(effects, effects.tested)).layout
