@@ -96,6 +96,8 @@ def _controls(view: View, faces: list[Face], layouts: list[str]) -> Choices:
         overlay = controls.toggle("Overlay saliency", "saliency", disabled=not has_saliency)
         start, end = _choose_window(faces)
         first_unit = _choose_image(faces[0].units)
+    if overlay and (caveat := view.with_timing_caveat()):
+        st.caption(caveat)
     average_first = view.settings["topics"]["average_first"]
     windows = [
         figures.FaceWindow(
