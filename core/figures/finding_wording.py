@@ -90,7 +90,7 @@ def behaviour_sentences(effects: OutcomeEffects, row: pd.Series) -> str:
             f"{behaviour_phrase(row['side'], row['label'])} could not be tested for '{effects.outcome}', since it has "
             "too few values or hardly varies."
         )
-    elif rests_on_stretch(row):
+    elif row["only_in_stretch"]:
         text = _in_a_stretch(effects, row)
     else:
         text = _over_the_conversation(effects, row)
@@ -102,11 +102,6 @@ def behaviour_sentences(effects: OutcomeEffects, row: pd.Series) -> str:
         other_side = behaviour_phrase(OTHER_SIDE[row["side"]], row["label"])
         text += f" Part of this effect is an echo of {other_side}, which the adjusted p leaves out."
     return capitalised(text)
-
-
-def rests_on_stretch(row: pd.Series) -> bool:
-    """Whether this finding's adjusted p-value is that of a stretch. The whole conversation's is never below its own."""
-    return bool(row["finding"] and row["p_adjusted"] < row["p_value"])
 
 
 def _in_group(effects: OutcomeEffects, clause: str) -> str:
@@ -203,7 +198,7 @@ def _comparison(kind: ShownEffect, row: pd.Series) -> tuple[str, str]:
     """How the stretch compares with the rest, and the words that lead to the rest."""
     if not kind.has_sign:
         return ("stronger" if row["stretch_effect"] > row["rest_effect"] else "weaker"), " than in"
-    if not row["finding"] or rests_on_stretch(row):  # Then the whole conversation has no direction to go by.
+    if not row["finding"] or row["only_in_stretch"]:  # Then the whole conversation has no direction to go by.
         return "different", " from that in"
     columns = ["stretch_effect", "stretch_low", "stretch_high", "rest_effect"]
     stretch, *limits, rest = kind.size(row[columns].to_numpy(float)) * np.sign(kind.size(row["effect"]))

@@ -5,7 +5,7 @@ import pandas as pd
 
 from convolens.core.figures import style
 from convolens.core.figures.effect_kinds import LARGEST_ODDS_RATIO, ShownEffect, shown_effect
-from convolens.core.figures.finding_wording import rests_on_stretch, stretch_name, timing_sentence
+from convolens.core.figures.finding_wording import stretch_name, timing_sentence
 from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.performance import FEWEST_IN_BIN, MOST_BINS, MOST_DOTS
 from convolens.core.figures.style import Chart, Trace, chart, text
@@ -107,7 +107,7 @@ def _remarks(rows: pd.DataFrame) -> list[str]:
     """Why a row's interval and its mark can seem to disagree."""
     remarks = pd.Series("", rows.index)
     for index, row in rows[rows["finding"] | rows["echo"]].iterrows():
-        applies = {"echo": row["echo"], "in a stretch": rests_on_stretch(row)}
+        applies = {"echo": row["echo"], "in a stretch": row["only_in_stretch"]}
         remarks[index] = ", ".join(remark for remark in applies if applies[remark])
     return remarks.tolist()
 

@@ -57,7 +57,8 @@ CREATE TABLE effects (
     level VARCHAR, effect DOUBLE, low DOUBLE, high DOUBLE, p_value DOUBLE, p_adjusted DOUBLE, q_value DOUBLE,
     hypothesis BOOLEAN, finding BOOLEAN, timing_p DOUBLE, n INTEGER, finding_set INTEGER, echo BOOLEAN,
     stretch_first INTEGER, stretch_last INTEGER, stretch_effect DOUBLE, stretch_low DOUBLE, stretch_high DOUBLE,
-    rest_effect DOUBLE
+    rest_effect DOUBLE,
+    only_in_stretch BOOLEAN
 );
 CREATE TABLE effect_courses (
     run_id INTEGER NOT NULL, outcome VARCHAR, decision_group VARCHAR, modality VARCHAR, side VARCHAR, name VARCHAR,

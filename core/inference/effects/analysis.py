@@ -56,8 +56,8 @@ class GroupEffects:
         Whether a behaviour's other side lends it some of its overall slope.
     cautious_p
         The overall p-values without that, and no lower than the permutations allow.
-    family_p
-        Adjusted for all behaviours and stretches.
+    family_p, overall_family_p
+        Adjusted for all behaviours and stretches: of a behaviour's best test, and of its overall one.
     timings
         Of the behaviours that can be findings.
     variance_shares
@@ -74,6 +74,7 @@ class GroupEffects:
     has_echo: Array
     cautious_p: Array
     family_p: Array
+    overall_family_p: Array
     timings: list[Timing]
     variance_shares: dict[str, float]
     precision: Precision | None
@@ -127,7 +128,8 @@ def group_effects(
     course, stretches = _course(estimator, behaviours.by_interval)
     permuted = permute(model, whitened, p_without_echo, stretches, permutations, seed)
     overall_share = 1 - STRETCH_SHARE if stretches else 1.0
-    family_p = permuted.overall.family_p(p_without_echo) / overall_share
+    overall_family_p = permuted.overall.family_p(p_without_echo) / overall_share
+    family_p = overall_family_p
     timings = []
     if stretches and permuted.in_stretches:
         stretch_p = permuted.in_stretches.family_p(_best_stretch_p(model, stretches, counterparts))
@@ -142,7 +144,8 @@ def group_effects(
         class_means=sample.scale.class_means(model, slopes) if isinstance(sample.scale, CorrelationRatio) else None,
         has_echo=(slopes.p_value <= ALPHA) & (p_without_echo > slopes.p_value * (1 + 1e-6)),
         cautious_p=np.maximum(p_without_echo, permuted.own_p),
-        family_p=family_p.clip(max=1),
+        family_p=family_p,
+        overall_family_p=overall_family_p,
         timings=timings,
         variance_shares=dict(zip(sample.effects.designs, shares.tolist(), strict=True)),
         precision=Precision.of_behaviours(model, sample.scale, whitened) if whitened.any() else None,

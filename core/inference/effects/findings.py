@@ -18,6 +18,7 @@ from convolens.core.inference.effects.sample import BEHAVIOUR_KEY, Behaviours
 from convolens.core.inference.effects.together import finding_sets
 from convolens.core.study.settings import Settings
 
+WORKING_COLUMNS = ["family_p", "overall_family_p", "cautious_p", "groups", "leads_set"]
 STRETCH_COLUMNS = {
     "first": "stretch_first",
     "last": "stretch_last",
@@ -62,26 +63,25 @@ def find(
     settings, executor
     """
     subjects = plan.subjects
+    if not subjects:
+        return []
     behaviours = [Behaviours.from_model_data(subject.data) for subject in subjects]
     shared = (settings.statistics.effect_permutations, settings.seed)
     tasks = [
         (subject.sample, values, counterpart_positions(subject.behaviours), subject.is_named, *shared)
         for subject, values in zip(subjects, behaviours, strict=True)
     ]
-    results = executor.map("Testing each behaviour", group_effects, (), tasks) if tasks else []
-    if not results:
-        return []
-    overall = pd.concat(map(_overall_rows, subjects, results), keys=range(len(subjects)))
-    overall = _with_timing(_adjusted(overall), results)
-
-    findings = []
-    for number, (subject, effects) in enumerate(zip(subjects, results, strict=True)):
-        rows = overall.loc[number].drop(columns=["family_p", "cautious_p", "groups"])
-        sets, correlations = finding_sets(rows, behaviours[number].whole, signals)
-        findings.append(
-            Findings(subject, effects, rows.assign(finding_set=sets), correlations, _detectable(subject, effects))
-        )
-    return findings
+    results = executor.map("Testing each behaviour", group_effects, (), tasks)
+    numbers = range(len(subjects))
+    overall = _adjusted(pd.concat(map(_overall_rows, subjects, results), keys=numbers))
+    sets = [finding_sets(overall.loc[number], behaviours[number].whole, signals) for number in numbers]
+    overall["finding_set"] = pd.concat([each.number for each in sets], keys=numbers)
+    overall["leads_set"] = pd.concat([each.is_lead for each in sets], keys=numbers)
+    overall = _with_timing(overall, results).drop(columns=WORKING_COLUMNS)
+    return [
+        Findings(subject, effects, overall.loc[number], sets[number].correlations, _detectable(subject, effects))
+        for number, (subject, effects) in enumerate(zip(subjects, results, strict=True))
+    ]
 
 
 def _overall_rows(subject: Subject, effects: GroupEffects) -> pd.DataFrame:
@@ -90,6 +90,7 @@ def _overall_rows(subject: Subject, effects: GroupEffects) -> pd.DataFrame:
         groups=subject.groups,
         hypothesis=subject.is_named,
         family_p=effects.family_p,
+        overall_family_p=effects.overall_family_p,
         cautious_p=effects.cautious_p,
         echo=effects.has_echo,
         **asdict(effects.levels["overall"]),
@@ -102,23 +103,36 @@ def _adjusted(rows: pd.DataFrame) -> pd.DataFrame:
     p_adjusted = (rows["family_p"] * rows["groups"]).clip(upper=1)
     p_adjusted[rows["hypothesis"]] = holm(p_values[rows["hypothesis"]].fillna(1).tolist())
     p_adjusted = p_adjusted.where(p_values.notna())
+    passes_overall = rows["overall_family_p"] * rows["groups"] <= ALPHA
     return rows.assign(
         p_adjusted=p_adjusted,
         q_value=p_values.dropna().groupby(rows["outcome"]).transform(stats.false_discovery_control),
         finding=p_adjusted <= ALPHA,
+        only_in_stretch=(p_adjusted <= ALPHA) & ~rows["hypothesis"] & ~passes_overall,
     )
 
 
 def _with_timing(rows: pd.DataFrame, results: Sequence[GroupEffects]) -> pd.DataFrame:
-    """An outcome's findings and hypotheses are a family for their timing. A stretch is named only if that passes."""
+    """An outcome's hypotheses, and the lead of each set of findings, are a family for their timing.
+
+    Any other finding can pass only once its set's lead has. A stretch is named only where the test is passed.
+    """
     timings = {
         (number, timing.behaviour): asdict(timing) for number, each in enumerate(results) for timing in each.timings
     }
     columns = ["p_value", *STRETCH_COLUMNS]
     timing = pd.DataFrame([timings.get(key, {}) for key in rows.index], rows.index, columns, dtype=float)
-    p_values = timing["p_value"].where(rows["finding"] | rows["hypothesis"])
-    timing_p = p_values.dropna().groupby(rows["outcome"]).transform(lambda values: holm(values.tolist()))
-    rows = rows.assign(timing_p=timing_p)
+
+    def adjusted_among(family: pd.Series) -> pd.Series:
+        p_values = timing["p_value"][family].dropna()
+        return p_values.groupby(rows["outcome"]).transform(lambda values: holm(values.tolist())).reindex(rows.index)
+
+    is_first = rows["leads_set"] | rows["hypothesis"]
+    first_p = adjusted_among(is_first)
+    of_set = [rows.index.get_level_values(0), rows["finding_set"]]
+    lead_p = first_p.where(rows["leads_set"]).groupby(of_set).transform("max").fillna(1)
+    later_p = adjusted_among(rows["finding"] | rows["hypothesis"]).clip(lower=lead_p)
+    rows = rows.assign(timing_p=first_p.where(is_first, later_p))
     return rows.join(timing[list(STRETCH_COLUMNS)].rename(columns=STRETCH_COLUMNS)[rows["timing_p"] <= ALPHA])
 
 

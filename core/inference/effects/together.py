@@ -1,6 +1,7 @@
 """Findings that are one thing, such as four statistics of one smile."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -14,10 +15,17 @@ ALIKE = 0.5  # The correlation from which two findings are shown together.
 CORRELATION_COLUMNS = ["finding_set", *BEHAVIOUR_KEY, *(f"other_{key}" for key in BEHAVIOUR_KEY), "r"]
 
 
-def finding_sets(
-    rows: pd.DataFrame, values: Array, signals: Mapping[tuple[str, str], str]
-) -> tuple[pd.Series, pd.DataFrame]:
-    """Each finding's set, numbered from 1 by strength, and the correlation of every two findings in one set.
+@dataclass(frozen=True)
+class FindingSets:
+    """For each behaviour, the `number` of its set and whether it leads that; and the pairs' `correlations` in a set."""
+
+    number: pd.Series
+    is_lead: pd.Series
+    correlations: pd.DataFrame
+
+
+def finding_sets(rows: pd.DataFrame, values: Array, signals: Mapping[tuple[str, str], str]) -> FindingSets:
+    """The sets of findings, numbered from 1 by their strength.
 
     The strongest finding that is left leads a set. It is joined by the other statistics of its signal and side, and by
     whatever correlates closely with it.
@@ -45,4 +53,6 @@ def finding_sets(
         pairs += [
             (number, *keys[one], *keys[other], correlations[one, other]) for one, other in combinations(members, 2)
         ]
-    return pd.Series(set_of, found.index).reindex(rows.index), pd.DataFrame(pairs, columns=CORRELATION_COLUMNS)
+    numbers = pd.Series(set_of, found.index)
+    is_lead = (~numbers.duplicated()).reindex(rows.index, fill_value=False)
+    return FindingSets(numbers.reindex(rows.index), is_lead, pd.DataFrame(pairs, columns=CORRELATION_COLUMNS))

@@ -17,12 +17,25 @@ STRETCH_COLUMNS = ["stretch_first", "stretch_last", "stretch_effect", "stretch_l
 FINDING = {
     **{"modality": "turns", "side": "partner", "name": "latency", "label": "response latency", "level": "overall"},
     **{"effect": -0.19, "low": -0.26, "high": -0.12, "p_value": 1e-6, "p_adjusted": 0.0002, "q_value": 1e-5, "n": 100},
-    **{"hypothesis": False, "finding": True, "finding_set": 1, "echo": False, "timing_p": np.nan},
+    **{
+        "hypothesis": False,
+        "finding": True,
+        "finding_set": 1,
+        "echo": False,
+        "only_in_stretch": False,
+        "timing_p": np.nan,
+    },
     **dict.fromkeys(STRETCH_COLUMNS, np.nan),
 }
 NO_FINDING = {"finding": False, "finding_set": np.nan, "p_value": 0.4, "p_adjusted": 1.0}
 NO_FINDING |= {"effect": 0.05, "low": -0.1, "high": 0.2}
-IN_A_STRETCH = NO_FINDING | {"finding": True, "finding_set": 1, "p_adjusted": 0.01, "timing_p": 0.2}
+IN_A_STRETCH = NO_FINDING | {
+    "finding": True,
+    "finding_set": 1,
+    "only_in_stretch": True,
+    "p_adjusted": 0.01,
+    "timing_p": 0.2,
+}
 UNTESTED = NO_FINDING | dict.fromkeys(["effect", "low", "high", "p_value", "p_adjusted"], np.nan)
 ODDS = {"effect": 0.5, "low": 0.3, "high": 0.8}
 ETA = {"effect": 0.4, "low": 0.2, "high": 0.6}

@@ -61,9 +61,17 @@ def test_an_effect_that_changes_sign_is_a_finding_though_its_mean_is_nothing():
     study = Scenario("60 pairs", "normal", behaviours=3, intervals=2).draw(0)
     minutes = study.features.pivot(index=IDS, columns="interval_index", values="behaviour_0").to_numpy()
     planted = overall(with_outcome(study, study.recordings["result"] + minutes @ [1, -1])).iloc[0]
-    assert planted["finding"]
+    assert planted["only_in_stretch"]
     assert planted["low"] < 0 < planted["high"]
     assert planted["stretch_effect"] * planted["rest_effect"] < 0
+
+
+def test_copies_of_a_finding_do_not_weaken_the_test_of_its_timing():
+    study = Scenario("60 pairs", "normal", effect=1.5, behaviours=1, intervals=4, effect_in=(1,)).draw(0)
+    alone = overall(study)["timing_p"].iloc[0]
+    copies = study.features.assign(twin=study.features["behaviour_0"], triplet=-study.features["behaviour_0"])
+    timing_p = overall(replace(study, features=copies)).loc["self", "timing_p"]
+    assert sorted(timing_p) == pytest.approx([alone, 3 * alone, 3 * alone])
 
 
 def test_stretches_are_intervals_and_equal_parts():
