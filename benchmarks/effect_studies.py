@@ -52,7 +52,7 @@ def planned(study: SimulatedStudy, hypotheses: Sequence[Hypothesis] = ()) -> Eff
     features = feature_table(study, rows)
     durations = rows["end"].to_numpy(float) if "end" in rows else np.full(len(rows), 600.0)
     no_coverage = features.select(np.zeros(len(features.columns), bool))
-    control = FeatureDataset(features, no_coverage, durations).control(single_gaps=False)
+    control = FeatureDataset(features, no_coverage, durations).control("empty intervals")
     plan = plan_models(rows, features, control, settings(), outcome, rows[study.covariates])
     return plan_subjects(plan.data, hypotheses)
 

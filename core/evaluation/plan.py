@@ -14,7 +14,7 @@ from convolens.core.evaluation.models import ModelData, PlannedModel
 from convolens.core.evaluation.outcome_tables import OutcomeTables, at_level
 from convolens.core.evaluation.plan_record import Plan
 from convolens.core.evaluation.spec import ALL_FEATURES, COVARIATES_CONTROL, DURATION_CONTROL, ModelSpec, Role
-from convolens.core.features.dataset import FeatureDataset
+from convolens.core.features.dataset import FeatureDataset, Gaps
 from convolens.core.features.table import FeatureTable
 from convolens.core.learners.learner import Learner
 from convolens.core.learners.registry import covariates_learner, learner_for, reference_learner, selected_learners
@@ -46,10 +46,12 @@ def require_feasible_folds(rows: pd.DataFrame, settings: Settings, outcome: Outc
             )
 
 
-def plan_outcomes(study: Study, dataset: FeatureDataset, outcomes: Sequence[Outcome], single_gaps: bool = True) -> Plan:
+def plan_outcomes(
+    study: Study, dataset: FeatureDataset, outcomes: Sequence[Outcome], gaps: Gaps = "unrecorded"
+) -> Plan:
     """The models of each of these outcomes. They share the features. `FeatureDataset.control` explains the rest."""
     plan = Plan()
-    control = dataset.control(single_gaps)
+    control = dataset.control("all" if study.settings.statistics.as_published else gaps)
     for outcome in outcomes:
         plan += plan_models(
             study.rows, dataset.features, control, study.settings, outcome, study.covariates, study.unused_columns

@@ -30,7 +30,7 @@ class Recorded:
     def control(self, conversations: pd.Series) -> FeatureTable:
         """The network's default covariates, in the form of `FeatureDataset.control`.
 
-        That table would not do: its gaps in per-interval features can be behaviour, such as a minute without a turn.
+        That table would not do, since it covers sound and words too, and only the intervals.
         """
         conversation = conversations.to_numpy()
         duration = pd.Series(self.face_end).groupby(conversation).transform("max").to_numpy()

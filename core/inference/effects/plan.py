@@ -82,7 +82,7 @@ def plan_effects(study: Study, dataset: FeatureDataset, outcomes: Sequence[Outco
 
     A behaviour's own gaps are left out of its test, so only whole missing intervals count as the covariate.
     """
-    return plan_subjects(plan_outcomes(study, dataset, outcomes, single_gaps=False).data, study.settings.hypotheses)
+    return plan_subjects(plan_outcomes(study, dataset, outcomes, "empty intervals").data, study.settings.hypotheses)
 
 
 def plan_subjects(data: Mapping[tuple[str, str], ModelData], hypotheses: Sequence[Hypothesis]) -> EffectsPlan:
