@@ -9,9 +9,7 @@ from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.topic_wording import listed_in
 from convolens.core.figures.verdict_wording import confound_names, covariate_names
 from convolens.core.figures.wording import joined
-from convolens.core.inference.effects.standardising import FENCE
-from convolens.core.inference.effects.timing import STRETCH_SHARE
-from convolens.core.inference.effects.together import ALIKE
+from convolens.core.inference.effects.constants import ALIKE, FENCE, STRETCH_SHARE
 from convolens.core.results.effect_queries import OutcomeEffects
 from convolens.core.study.outcomes import ClassesOutcome, NumberOutcome, YesNoOutcome
 

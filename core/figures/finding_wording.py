@@ -17,9 +17,7 @@ from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.verdict_wording import confound_names, covariate_names, is_as_published, p_equals
 from convolens.core.figures.wording import capitalised, joined
-from convolens.core.inference.effects.counterparts import OTHER_SIDE
-from convolens.core.inference.effects.plan import STEP
-from convolens.core.inference.effects.power import POWER
+from convolens.core.inference.effects.constants import OTHER_SIDE, POWER, STEP
 from convolens.core.results.effect_queries import Behaviour, OutcomeEffects
 
 # Whose behaviour it is: on its own, and in a sentence about people or conversations.

@@ -11,7 +11,8 @@ from pydantic import BeforeValidator, Field, model_validator
 from convolens.core import limits
 from convolens.core.arrays import Array
 from convolens.core.errors import InputError, counted
-from convolens.core.inference.effects.power import POWER, Precision, alpha_for, detectable_effect
+from convolens.core.inference.effects.constants import POWER
+from convolens.core.inference.effects.power import Precision, alpha_for, detectable_effect
 from convolens.core.inference.effects.sample import OutcomeSample
 from convolens.core.inference.effects.scales import SCALES
 from convolens.core.readers.text import column_key

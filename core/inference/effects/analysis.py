@@ -6,6 +6,7 @@ import numpy as np
 
 from convolens.core.arrays import Array, divide, mean_present
 from convolens.core.evaluation.verdict import ALPHA
+from convolens.core.inference.effects.constants import STRETCH_SHARE
 from convolens.core.inference.effects.counterparts import Counterparts
 from convolens.core.inference.effects.mixed_model import MixedModel, Slopes
 from convolens.core.inference.effects.permutation import LargestByChance, permute
@@ -13,7 +14,7 @@ from convolens.core.inference.effects.power import Precision
 from convolens.core.inference.effects.sample import Behaviours, OutcomeSample, unit_means
 from convolens.core.inference.effects.scales import CorrelationRatio, EffectScale, Estimates
 from convolens.core.inference.effects.standardising import testable_z_scores
-from convolens.core.inference.effects.timing import STRETCH_SHARE, Stretches
+from convolens.core.inference.effects.timing import Stretches
 from convolens.core.study.covariate_basis import residuals
 
 CELLS_AT_ONCE = 500_000

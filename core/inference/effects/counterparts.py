@@ -12,9 +12,8 @@ import pandas as pd
 
 from convolens.core.arrays import Array, divide
 from convolens.core.evaluation.verdict import ALPHA
+from convolens.core.inference.effects.constants import OTHER_SIDE
 from convolens.core.inference.effects.mixed_model import Slopes
-
-OTHER_SIDE = {"self": "partner", "partner": "self"}
 
 
 def counterpart_positions(behaviours: pd.DataFrame) -> Array:

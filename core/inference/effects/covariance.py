@@ -8,7 +8,8 @@ person, conversation and cluster. So no matrix of row x row is ever formed.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, sparse
+import scipy
+from scipy import sparse
 from scipy.sparse.linalg import SuperLU, splu
 
 from convolens.core.arrays import Array
@@ -46,11 +47,11 @@ def fit_components(effects: RandomEffects, outcome: Array, fixed: Array) -> Vari
     likelihood = _RestrictedLikelihood(effects, outcome, fixed)
     # The search is over log(1 + rows per unit x ratio), in which the likelihood is nearly a parabola.
     sizes = np.array([design.shape[0] / design.shape[1] for design in effects.designs.values()]).clip(min=1)
-    fit = optimize.minimize(
+    fit = scipy.optimize.minimize(
         lambda position: likelihood.deviance(np.expm1(position) / sizes),
         np.log1p(sizes * FIRST_RATIO),
         method="L-BFGS-B",
-        bounds=optimize.Bounds(np.zeros(len(sizes)), np.log1p(sizes * LARGEST_RATIO)),
+        bounds=scipy.optimize.Bounds(np.zeros(len(sizes)), np.log1p(sizes * LARGEST_RATIO)),
         options={"eps": STEP, "ftol": 1e-9, "gtol": 1e-3},
     )
     ratios = np.expm1(fit.x) / sizes

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from convolens.core.arrays import Array
 from convolens.core.evaluation.verdict import ALPHA, holm
@@ -106,7 +106,7 @@ def _adjusted(rows: pd.DataFrame) -> pd.DataFrame:
     passes_overall = rows["overall_family_p"] * rows["groups"] <= ALPHA
     return rows.assign(
         p_adjusted=p_adjusted,
-        q_value=p_values.dropna().groupby(rows["outcome"]).transform(stats.false_discovery_control),
+        q_value=p_values.dropna().groupby(rows["outcome"]).transform(scipy.stats.false_discovery_control),
         finding=p_adjusted <= ALPHA,
         only_in_stretch=(p_adjusted <= ALPHA) & ~rows["hypothesis"] & ~passes_overall,
     )

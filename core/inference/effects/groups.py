@@ -10,7 +10,8 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+import scipy
+from scipy import sparse
 
 from convolens.core.arrays import Array, divide
 from convolens.core.execution import Executor
@@ -139,7 +140,7 @@ class _GroupFit:
 def _smallest_p(first: _GroupFit, second: _GroupFit, chance_differences: Array) -> Array:
     t_values = np.nan_to_num(np.abs(chance_differences) / np.hypot(first.error, second.error)[:, None])
     degrees = first.model.degrees_of_freedom + second.model.degrees_of_freedom - 2
-    return 2 * stats.t.sf(t_values.max(axis=0), degrees)
+    return 2 * scipy.stats.t.sf(t_values.max(axis=0), degrees)
 
 
 def _differences(first: _GroupFit, second: _GroupFit) -> Differences:
@@ -147,8 +148,8 @@ def _differences(first: _GroupFit, second: _GroupFit) -> Differences:
     degrees = apart**2 / (first.error**4 / first.degrees + second.error**4 / second.degrees)
     error = np.sqrt(apart - 2 * _opposition(first, second) * first.error * second.error)
     difference = first.effect - second.effect
-    margin = stats.t.ppf(0.975, degrees) * error
-    p_value = 2 * stats.t.sf(np.abs(difference) / error, degrees)
+    margin = scipy.stats.t.ppf(0.975, degrees) * error
+    p_value = 2 * scipy.stats.t.sf(np.abs(difference) / error, degrees)
     return Differences(first.effect, second.effect, difference, difference - margin, difference + margin, p_value)
 
 

@@ -11,15 +11,14 @@ from convolens.core.errors import InputError, counted, listing, suggestion
 from convolens.core.evaluation.models import ModelData
 from convolens.core.evaluation.plan import plan_outcomes
 from convolens.core.features.dataset import FeatureDataset
-from convolens.core.inference.effects.power import POWER, Precision, alpha_for, detectable_effect
+from convolens.core.inference.effects.constants import POWER, STEP
+from convolens.core.inference.effects.power import Precision, alpha_for, detectable_effect
 from convolens.core.inference.effects.sample import OutcomeSample, behaviour_keys
 from convolens.core.readers.text import column_key
 from convolens.core.study.notes import Note
 from convolens.core.study.outcomes import Outcome
 from convolens.core.study.settings import Hypothesis
 from convolens.core.study.study import Study
-
-STEP = "effects"
 
 
 @dataclass(frozen=True)

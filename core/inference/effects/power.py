@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, stats
+import scipy
 
 from convolens.core.arrays import Array
 from convolens.core.evaluation.verdict import ALPHA
+from convolens.core.inference.effects.constants import POWER, STRETCH_SHARE
 from convolens.core.inference.effects.mixed_model import MixedModel
 from convolens.core.inference.effects.sample import OutcomeSample
 from convolens.core.inference.effects.scales import EffectScale
 from convolens.core.inference.effects.standardising import z_scores
-from convolens.core.inference.effects.timing import STRETCH_SHARE
 
-POWER = 0.8
 LASTING_SHARE = 0.4  # Of a typical behaviour's variance, that which a person keeps from one conversation to the next.
 TYPICAL_BEHAVIOURS = 200
 LARGEST_CORRELATION = 0.99
@@ -59,18 +58,18 @@ class Precision:
         Fisher's z of a correlation is normal with this standard error, and for classes its square is chi-squared.
         """
         freedom = self.degrees_of_freedom
-        critical_f = stats.f.isf(alpha, self.dimensions, self.dimensions * freedom)
+        critical_f = scipy.stats.f.isf(alpha, self.dimensions, self.dimensions * freedom)
         effective_rows = max(freedom - 1, 1)
         critical_z = np.arcsinh(np.sqrt(self.dimensions * critical_f / freedom)) * np.sqrt(effective_rows)
         true_t = np.sinh(np.arctanh(correlation)) / self.standard_error
         true_z = np.arcsinh(true_t / np.sqrt(freedom)) * np.sqrt(effective_rows)
-        return float(stats.ncx2.sf(critical_z**2, self.dimensions, true_z**2))
+        return float(scipy.stats.ncx2.sf(critical_z**2, self.dimensions, true_z**2))
 
     def detectable_correlation(self, alpha: float) -> float | None:
         """The smallest that is found with 80% power, if there is one."""
         if self.power(LARGEST_CORRELATION, alpha) < POWER:
             return None
-        return optimize.brentq(lambda correlation: self.power(correlation, alpha) - POWER, 0, LARGEST_CORRELATION)
+        return scipy.optimize.brentq(lambda correlation: self.power(correlation, alpha) - POWER, 0, LARGEST_CORRELATION)
 
 
 def alpha_for(tests: int, with_stretches: bool) -> float:

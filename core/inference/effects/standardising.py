@@ -3,9 +3,9 @@
 import numpy as np
 
 from convolens.core.arrays import Array, divide, mean_present, outlier_fences
+from convolens.core.inference.effects.constants import FENCE
 from convolens.core.study.outcomes import FEWEST_OF_A_CLASS, FEWEST_ROWS
 
-FENCE = 2.2  # Interquartile ranges, after Hoaglin and Iglewicz (1987). For normal values that is 3.6 SD from the mean.
 ROUNDING = 1e-9  # Averaging a constant leaves noise of about this share of it.
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from convolens.core.arrays import Array, divide
 from convolens.core.inference.effects.mixed_model import MixedModel
 
-STRETCH_SHARE = 0.1  # Of the family-wise error, that which is spent on effects in only a stretch of the conversation.
 EQUAL_PARTS = (2, 3, 5, 10, 20, 50, 100)
 
 

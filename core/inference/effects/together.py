@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from convolens.core.arrays import Array
+from convolens.core.inference.effects.constants import ALIKE
 from convolens.core.inference.effects.sample import BEHAVIOUR_KEY
 from convolens.core.inference.effects.standardising import z_scores
 
-ALIKE = 0.5  # The correlation from which two findings are shown together.
 CORRELATION_COLUMNS = ["finding_set", *BEHAVIOUR_KEY, *(f"other_{key}" for key in BEHAVIOUR_KEY), "r"]
 
 
