@@ -16,6 +16,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.effect_studies import findings_of, settings
+from benchmarks.uneven_studies import PatientsVaryMore, PeopleDrift
 from convolens.core.evaluation.topics.metrics import wilson
 from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.execution import InProcess
@@ -32,6 +33,7 @@ SECTIONS = {
     "null": [Scenario(design, scale) for design in DESIGNS for scale in SCALES],
     "messy": [Scenario(design, scale, messy=True) for design in DESIGNS for scale in HARD_SCALES],
     "confounds": [Scenario("60 pairs", scale, cause) for cause in CONFOUNDS for scale in ("yes/no", "count")],
+    "uneven": [PatientsVaryMore("patients vary more", "yes/no"), PeopleDrift("people drift", "normal")],
     "timing": [
         Scenario(design, scale, effect=1.0, behaviours=3, intervals=10)
         for design in ("60 pairs", "three round robins")

@@ -9,7 +9,7 @@ from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.topic_wording import listed_in
 from convolens.core.figures.verdict_wording import confound_names, covariate_names
 from convolens.core.figures.wording import joined
-from convolens.core.inference.effects.constants import ALIKE, FENCE, STRETCH_SHARE
+from convolens.core.inference.effects.constants import ALIKE, FENCE, SPLIT_SHARE, STRETCH_SHARE
 from convolens.core.results.effect_queries import OutcomeEffects
 from convolens.core.study.outcomes import ClassesOutcome, NumberOutcome, YesNoOutcome
 
@@ -52,6 +52,14 @@ def effect_sentences(run_effects: Sequence[OutcomeEffects], intervals: int) -> l
             "step of refitting the variances with it, and its test and 95% interval used Satterthwaite's degrees of "
             "freedom."
         )
+        if (rows["side"] == "partner").any():
+            sentences.append(
+                "Where the weights would have mixed the effects of a person's own and their partner's behaviour, the "
+                "other side was allowed for as far as needed to undo that."
+            )
+    sentences.append(
+        "Standard errors were raised to a sandwich estimate, moderated over the behaviours, where that was larger."
+    )
     sentences += [EFFECT_SENTENCES[kind] for kind in summaries["kind"].unique()]
     sentences += _error_rate_sentences(summaries, rows, intervals)
     for unit in dict.fromkeys(effects.summary["split_by"] for effects in run_effects if len(effects.split)):
@@ -94,6 +102,8 @@ def _error_rate_sentences(summaries: pd.DataFrame, rows: pd.DataFrame, intervals
         family += ", with Bonferroni's adjustment over its groups"
     if intervals > 1:
         family += f"; {STRETCH_SHARE:.0%} of that error rate was spent on effects confined to a stretch of intervals"
+    if summaries["split_by"].notna().any():
+        family += f"; where slopes were split, {SPLIT_SHARE:.0%} of it was spent on their within and between parts"
     sentences = [
         f"{family}.",
         "The q-values are Benjamini and Hochberg's, over each outcome's tests, from the larger of each behaviour's "
@@ -104,14 +114,10 @@ def _error_rate_sentences(summaries: pd.DataFrame, rows: pd.DataFrame, intervals
             "The hypotheses that were named beforehand were one two-sided family, with Holm's adjustment of those same "
             "p-values."
         )
-    if rows["echo"].any():
-        sentences.append(
-            "Before any adjustment, a test left out what the model lent it from a stronger effect of the same "
-            "behaviour in the other person."
-        )
     if rows["timing_p"].notna().any():
         sentences.append(
             "For findings and hypotheses, each stretch's slope was tested against that of the rest of the "
-            "conversation, with Bonferroni's adjustment over stretches and Holm's over those of one outcome."
+            "conversation, with Bonferroni's adjustment over stretches and Holm's over an outcome's hypotheses and "
+            "sets of findings."
         )
     return sentences

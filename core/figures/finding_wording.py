@@ -17,7 +17,7 @@ from convolens.core.figures.outcome_kinds import shown_outcome
 from convolens.core.figures.timeline import Timeline
 from convolens.core.figures.verdict_wording import confound_names, covariate_names, is_as_published, p_equals
 from convolens.core.figures.wording import capitalised, joined
-from convolens.core.inference.effects.constants import OTHER_SIDE, POWER, STEP
+from convolens.core.inference.effects.constants import POWER, STEP
 from convolens.core.results.effect_queries import Behaviour, OutcomeEffects
 
 # Whose behaviour it is: on its own, and in a sentence about people or conversations.
@@ -33,6 +33,10 @@ STATISTIC_PHRASES = {  # Any other statistic is "the median of their own smiling
     STATISTIC_LABELS["share"]: "{whose} share of {signal}",
     STATISTIC_LABELS["difference"]: "{whose} difference in {signal}",
     STATISTIC_LABELS["correlation"]: "{whose} correlation in {signal}",
+}
+COMPARISONS = {
+    "within": "comparing the conversations of each {unit} with each other",
+    "between": "comparing one {unit}'s average with another's",
 }
 RATE_ENDING = " a minute"  # As in "turns a minute".
 MOST_COMPANIONS = 4
@@ -88,18 +92,35 @@ def behaviour_sentences(effects: OutcomeEffects, row: pd.Series) -> str:
             f"{behaviour_phrase(row['side'], row['label'])} could not be tested for '{effects.outcome}', since it has "
             "too few values or hardly varies."
         )
-    elif row["only_in_stretch"]:
+    elif row["found_by"] == "stretch":
         text = _in_a_stretch(effects, row)
+    elif row["found_by"] in COMPARISONS:
+        text = _within_or_between(effects, row)
     else:
         text = _over_the_conversation(effects, row)
     text = _in_group(effects, text)
     if row["hypothesis"]:
-        status = ", and supported" if row["finding"] else ", and not supported"
+        status = ", and supported" if holds_overall(row) else ", and not supported"
+        if row["finding"] and not holds_overall(row):
+            status = ", and not supported overall, but a finding in part"
         text = f"named beforehand{'' if pd.isna(row['effect']) else status}: {text}"
-    if row["echo"]:
-        other_side = behaviour_phrase(OTHER_SIDE[row["side"]], row["label"])
-        text += f" Part of this effect is an echo of {other_side}, which the adjusted p leaves out."
     return capitalised(text)
+
+
+def holds_overall(row: pd.Series) -> bool:
+    """Whether it is a finding by its overall effect, and not only in a stretch, or within or between people."""
+    return row["found_by"] in ("overall", "hypothesis")
+
+
+def _within_or_between(effects: OutcomeEffects, row: pd.Series) -> str:
+    kind = shown_effect(effects.summary)
+    part = Behaviour.from_row(row).rows_in(effects.split).set_index("level").loc[row["found_by"]]
+    comparison = COMPARISONS[row["found_by"]].format(unit=effects.summary["split_by"])
+    claim = _claim(effects, row, part["effect"], pd.DataFrame())
+    return (
+        f"{comparison}, {claim} ({_overall_estimate(kind, part)}; {_adjusted_p(row)}). Within and between taken "
+        f"together, the estimate was {_overall_estimate(kind, row)}."
+    )
 
 
 def _in_group(effects: OutcomeEffects, clause: str) -> str:
@@ -112,7 +133,8 @@ def _claim(effects: OutcomeEffects, row: pd.Series, effect: float, class_means: 
 
 
 def _adjusted_p(row: pd.Series) -> str:
-    return f"{'Holm-' if row['hypothesis'] else ''}adjusted p {p_equals(row['p_adjusted'])}"
+    is_holm = row["found_by"] == "hypothesis" or (row["hypothesis"] and not row["finding"])
+    return f"{'Holm-' if is_holm else ''}adjusted p {p_equals(row['p_adjusted'])}"
 
 
 def _overall_estimate(kind: ShownEffect, row: pd.Series) -> str:
@@ -196,7 +218,7 @@ def _comparison(kind: ShownEffect, row: pd.Series) -> tuple[str, str]:
     """How the stretch compares with the rest, and the words that lead to the rest."""
     if not kind.has_sign:
         return ("stronger" if row["stretch_effect"] > row["rest_effect"] else "weaker"), " than in"
-    if not row["finding"] or row["only_in_stretch"]:  # Then the whole conversation has no direction to go by.
+    if not holds_overall(row):  # Then the whole conversation has no direction to go by.
         return "different", " from that in"
     columns = ["stretch_effect", "stretch_low", "stretch_high", "rest_effect"]
     stretch, *limits, rest = kind.size(row[columns].to_numpy(float)) * np.sign(kind.size(row["effect"]))
@@ -217,8 +239,8 @@ def _companions_sentence(effects: OutcomeEffects, lead: pd.Series) -> str:
 
 
 def _companion_phrase(row: pd.Series) -> str:
-    notes = ["r unknown" if pd.isna(row["r"]) else f"r = {row['r']:z.2f}", *(["an echo"] if row["echo"] else [])]
-    return f"{behaviour_phrase(row['side'], row['label'])} ({', '.join(notes)})"
+    correlation = "r unknown" if pd.isna(row["r"]) else f"r = {row['r']:z.2f}"
+    return f"{behaviour_phrase(row['side'], row['label'])} ({correlation})"
 
 
 def null_sentences(effects: OutcomeEffects) -> str:
@@ -237,6 +259,11 @@ def null_sentences(effects: OutcomeEffects) -> str:
         ruled_out.append(f"{for_typical} for a typical one")
     if ruled_out:
         sentences.append(f"Over the whole conversation, the 95% intervals rule out {', and '.join(ruled_out)}.")
+    between = effects.split[effects.split["level"] == "between"]
+    if len(between):
+        limit = kind.beyond(_typical_limit(kind, between))
+        what = f"rule out {limit} for a typical behaviour" if limit else "rule out next to nothing"
+        sentences.append(f"Between one {effects.summary['split_by']}'s average and another's, they {what}.")
     return " ".join([*sentences, power_sentence(effects)])
 
 

@@ -15,6 +15,7 @@ from convolens.core.results.effect_queries import Behaviour, OutcomeEffects, beh
 
 TOP_BEHAVIOURS = 20
 MOST_BEHAVIOURS = 500
+REMARKS = {"stretch": "in a stretch", "within": "within", "between": "between"}  # By `found_by`.
 MARKS = {  # By whether a row is a finding, and whether it is a hypothesis.
     (True, True): ("hypothesis, supported", "diamond"),
     (False, True): ("hypothesis, not supported", "diamond-open"),
@@ -105,11 +106,7 @@ def forest_plot(effects: OutcomeEffects, rows: pd.DataFrame) -> Chart:
 
 def _remarks(rows: pd.DataFrame) -> list[str]:
     """Why a row's interval and its mark can seem to disagree."""
-    remarks = pd.Series("", rows.index)
-    for index, row in rows[rows["finding"] | rows["echo"]].iterrows():
-        applies = {"echo": row["echo"], "in a stretch": row["only_in_stretch"]}
-        remarks[index] = ", ".join(remark for remark in applies if applies[remark])
-    return remarks.tolist()
+    return [REMARKS.get(found_by, "") for found_by in rows["found_by"]]
 
 
 def forest_caption(effects: OutcomeEffects, drawn: pd.DataFrame) -> str:
@@ -117,8 +114,6 @@ def forest_caption(effects: OutcomeEffects, drawn: pd.DataFrame) -> str:
     sentences = [shown_effect(effects.summary).definition, "The intervals are not adjusted for the number of tests."]
     if drawn["finding_set"].dropna().duplicated().any():
         sentences.append("Findings in one band go together.")
-    if drawn["echo"].any():
-        sentences.append("An echo is an effect that is partly lent by the other person's side of that behaviour.")
     if left_out := len(effects.tested) - len(drawn):
         findings = effects.overall["finding"].sum() - drawn["finding"].sum()
         among = f", including {findings:,} of the findings" if findings else ""
@@ -143,7 +138,7 @@ def effects_table(effects: OutcomeEffects, rows: pd.DataFrame) -> pd.DataFrame:
             "Result": status,
             "Hypothesis": rows["hypothesis"].map({True: "yes"}),
             "Set": rows["finding_set"],
-            "Echo": rows["echo"].map({True: "yes"}),
+            "Only": rows["found_by"].map(REMARKS),
             "Timing p": rows["timing_p"],
             "Differs in": pd.Series([stretch_name(effects, row) for _, row in named.iterrows()], named.index, "str"),
             "n": rows["n"],

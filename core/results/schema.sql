@@ -55,10 +55,9 @@ CREATE TABLE group_differences (
 CREATE TABLE effects (
     run_id INTEGER NOT NULL, outcome VARCHAR, decision_group VARCHAR, modality VARCHAR, side VARCHAR, name VARCHAR,
     level VARCHAR, effect DOUBLE, low DOUBLE, high DOUBLE, p_value DOUBLE, p_adjusted DOUBLE, q_value DOUBLE,
-    hypothesis BOOLEAN, finding BOOLEAN, timing_p DOUBLE, n INTEGER, finding_set INTEGER, echo BOOLEAN,
+    hypothesis BOOLEAN, finding BOOLEAN, timing_p DOUBLE, n INTEGER, finding_set INTEGER, found_by VARCHAR,
     stretch_first INTEGER, stretch_last INTEGER, stretch_effect DOUBLE, stretch_low DOUBLE, stretch_high DOUBLE,
-    rest_effect DOUBLE,
-    only_in_stretch BOOLEAN
+    rest_effect DOUBLE
 );
 CREATE TABLE effect_courses (
     run_id INTEGER NOT NULL, outcome VARCHAR, decision_group VARCHAR, modality VARCHAR, side VARCHAR, name VARCHAR,

@@ -11,8 +11,9 @@ from pydantic import BeforeValidator, Field, model_validator
 from convolens.core import limits
 from convolens.core.arrays import Array
 from convolens.core.errors import InputError, counted
+from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.inference.effects.constants import POWER
-from convolens.core.inference.effects.power import Precision, alpha_for, detectable_effect
+from convolens.core.inference.effects.power import Precision, detectable_effect, overall_share
 from convolens.core.inference.effects.sample import OutcomeSample
 from convolens.core.inference.effects.scales import SCALES
 from convolens.core.readers.text import column_key
@@ -170,12 +171,13 @@ def power_of(study: PlannedStudy) -> PowerResult:
         effect = detectable_effect(precision, samples[0].scale, alpha)
         return Sensitivity(tests, effect, precision.detectable_correlation(alpha), power)
 
+    share = overall_share(with_stretches=True, with_split=samples[0].recurring is not None)
     return PowerResult(
         study,
         conversations=rows["conversation"].nunique(),
         people=rows["participant"].nunique(),
-        behaviours=sensitivity(study.behaviours, alpha_for(study.behaviours * study.groups, with_stretches=True)),
-        hypotheses=sensitivity(study.hypotheses, alpha_for(study.hypotheses * study.groups, with_stretches=False)),
+        behaviours=sensitivity(study.behaviours, ALPHA * share / (study.behaviours * study.groups)),
+        hypotheses=sensitivity(study.hypotheses, ALPHA / (study.hypotheses * study.groups)),
     )
 
 

@@ -4,31 +4,18 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from convolens.core.arrays import Array, divide, mean_present
+from convolens.core.arrays import Array, mean_present
 from convolens.core.evaluation.verdict import ALPHA
-from convolens.core.inference.effects.constants import STRETCH_SHARE
-from convolens.core.inference.effects.counterparts import Counterparts
-from convolens.core.inference.effects.mixed_model import MixedModel, Slopes
+from convolens.core.inference.effects.constants import SPLIT_SHARE, STRETCH_SHARE
+from convolens.core.inference.effects.estimator import Estimator, Tests
 from convolens.core.inference.effects.permutation import LargestByChance, permute
-from convolens.core.inference.effects.power import Precision
+from convolens.core.inference.effects.power import Precision, overall_share
+from convolens.core.inference.effects.predictors import Predictors
 from convolens.core.inference.effects.sample import Behaviours, OutcomeSample, unit_means
-from convolens.core.inference.effects.scales import CorrelationRatio, EffectScale, Estimates
-from convolens.core.inference.effects.standardising import testable_z_scores
+from convolens.core.inference.effects.scales import CorrelationRatio, Estimates
 from convolens.core.inference.effects.timing import Stretches
-from convolens.core.study.covariate_basis import residuals
 
 CELLS_AT_ONCE = 500_000
-
-
-@dataclass(frozen=True)
-class Tests:
-    """A value for each behaviour, or for each behaviour x interval. It is NaN where nothing could be tested."""
-
-    effect: Array
-    low: Array
-    high: Array
-    p_value: Array
-    n: Array
 
 
 @dataclass(frozen=True)
@@ -53,12 +40,10 @@ class GroupEffects:
     ----------
     levels
         `overall`, and where people recur `within` and `between`.
-    has_echo
-        Whether a behaviour's other side lends it some of its overall slope.
     cautious_p
-        The overall p-values without that, and no lower than the permutations allow.
-    family_p, overall_family_p
-        Adjusted for all behaviours and stretches: of a behaviour's best test, and of its overall one.
+        The overall p-values, but no lower than the permutations allow.
+    family_p
+        Adjusted for all behaviours and all ways to be found, by that way: a level, or `stretch`.
     timings
         Of the behaviours that can be findings.
     variance_shares
@@ -72,30 +57,13 @@ class GroupEffects:
     levels: dict[str, Tests]
     course: Tests | None
     class_means: Estimates | None
-    has_echo: Array
     cautious_p: Array
-    family_p: Array
-    overall_family_p: Array
+    family_p: dict[str, Array]
     timings: list[Timing]
     variance_shares: dict[str, float]
     precision: Precision | None
     by_chance: LargestByChance
     overall_share: float
-
-
-@dataclass(frozen=True)
-class _Estimator:
-    model: MixedModel
-    scale: EffectScale
-
-    def slopes(self, values: Array, whitened: Array) -> Slopes:
-        return self.model.slopes(whitened, ~np.isnan(values))
-
-    def tests(self, values: Array, whitened: Array) -> Tests:
-        """Of standardised behaviours, as row x behaviour."""
-        slopes = self.slopes(values, whitened)
-        estimates = self.scale.estimates(self.scale.sizes(self.model, slopes, values, whitened), slopes)
-        return Tests(estimates.effect, estimates.low, estimates.high, slopes.p_value, (~np.isnan(values)).sum(axis=0))
 
 
 def group_effects(
@@ -107,110 +75,91 @@ def group_effects(
     ----------
     sample, behaviours
     other_side
-        From `counterpart_positions`.
+        From `other_side_positions`.
     is_named
         Whether each behaviour is a hypothesis.
     permutations, seed
     """
-    model = sample.fit()
-    estimator = _Estimator(model, sample.scale)
-    values = testable_z_scores(behaviours.whole)
-    whitened = model.whitened_with_gaps(values)
-    levels = {"overall": estimator.tests(values, whitened)}
-    if sample.recurring:
-        levels |= _within_and_between(estimator, values, sample.recurring.unit)
-
-    slopes = estimator.slopes(values, whitened)
-    counterparts = Counterparts.from_behaviours(
-        other_side, residuals(np.nan_to_num(values), sample.covariates), whitened
+    estimator = Estimator.from_sample(sample)
+    model = estimator.model
+    overall = estimator.predictors(behaviours.whole, behaviours.whole[:, other_side])
+    parts = (
+        _within_and_between(estimator, behaviours.whole, other_side, sample.recurring.unit) if sample.recurring else {}
     )
-    p_without_echo = counterparts.p_without_echo(slopes, slopes.at(other_side))
+    levels = {level: estimator.tests(predictors) for level, predictors in {"overall": overall, **parts}.items()}
+    course, stretches = _course(estimator, behaviours.by_interval, other_side)
 
-    course, stretches = _course(estimator, behaviours.by_interval)
-    permuted = permute(model, whitened, p_without_echo, stretches, permutations, seed)
-    overall_share = 1 - STRETCH_SHARE if stretches else 1.0
-    overall_family_p = permuted.overall.family_p(p_without_echo) / overall_share
-    family_p = overall_family_p
+    p_values = levels["overall"].p_value
+    whitened_parts = [part.whitened for part in parts.values()]
+    permuted = permute(model, overall.whitened, p_values, whitened_parts, stretches, permutations, seed)
+    share = overall_share(with_stretches=bool(stretches), with_split=bool(parts))
+    family_p = {"overall": permuted.overall.family_p(p_values) / share}
+    if permuted.split:
+        family_p |= {level: permuted.split.family_p(levels[level].p_value) / SPLIT_SHARE for level in parts}
     timings = []
     if stretches and permuted.in_stretches:
-        stretch_p = permuted.in_stretches.family_p(_best_stretch_p(model, stretches, counterparts))
-        family_p = np.where(stretch_p / STRETCH_SHARE < family_p, stretch_p / STRETCH_SHARE, family_p)
-        candidates = np.flatnonzero((family_p <= ALPHA) | (is_named & ~np.isnan(family_p)))
-        timings = _timings(estimator, stretches, candidates, behaviours.by_interval, whitened)
+        stretch_p = model.slopes(stretches.strongest(model)).p_value
+        family_p["stretch"] = permuted.in_stretches.family_p(stretch_p) / STRETCH_SHARE
+        can_be_found = is_named | (np.array(list(family_p.values())) <= ALPHA).any(axis=0)
+        for behaviour in np.flatnonzero(can_be_found & ~np.isnan(p_values)).tolist():
+            sides = behaviours.by_interval[:, [behaviour, other_side[behaviour]]]
+            if timing := _timing(estimator, stretches, behaviour, sides, overall.whitened[:, behaviour]):
+                timings.append(timing)
 
-    shares = model.components.ratios / (1 + model.components.ratios.sum())
+    class_means = None
+    if isinstance(sample.scale, CorrelationRatio):
+        class_means = sample.scale.class_means(model, estimator.slopes(overall), overall)
+    variance_shares = model.components.ratios / (1 + model.components.ratios.sum())
     return GroupEffects(
         levels=levels,
         course=course,
-        class_means=sample.scale.class_means(model, slopes) if isinstance(sample.scale, CorrelationRatio) else None,
-        has_echo=(slopes.p_value <= ALPHA) & (p_without_echo > slopes.p_value * (1 + 1e-6)),
-        cautious_p=np.maximum(p_without_echo, permuted.own_p),
+        class_means=class_means,
+        cautious_p=np.maximum(p_values, permuted.own_p),
         family_p=family_p,
-        overall_family_p=overall_family_p,
         timings=timings,
-        variance_shares=dict(zip(sample.effects.designs, shares.tolist(), strict=True)),
-        precision=Precision.of_behaviours(model, sample.scale, whitened) if whitened.any() else None,
+        variance_shares=dict(zip(sample.effects.designs, variance_shares.tolist(), strict=True)),
+        precision=Precision.of_behaviours(model, sample.scale, overall.whitened) if overall.whitened.any() else None,
         by_chance=permuted.overall,
-        overall_share=overall_share,
+        overall_share=share,
     )
 
 
-def _within_and_between(estimator: _Estimator, values: Array, unit: Array) -> dict[str, Tests]:
-    """The slopes on each unit's mean and on the rows' distances from it, each given the other."""
-    between = np.where(np.isnan(values), np.nan, unit_means(values, unit)[unit])
-    parts = {"within": values - between, "between": between}
-    whitened = {level: estimator.model.whitened_with_gaps(part) for level, part in parts.items()}
-    tests = {}
-    for level, other in (("within", "between"), ("between", "within")):
-        overlap = divide((whitened[level] * whitened[other]).sum(axis=0), (whitened[other] ** 2).sum(axis=0), 0)
-        tests[level] = estimator.tests(
-            parts[level] - overlap * parts[other], whitened[level] - overlap * whitened[other]
-        )
-    return tests
+def _within_and_between(
+    estimator: Estimator, behaviours: Array, other_side: Array, unit: Array
+) -> dict[str, Predictors]:
+    """The rows' distances from their unit's mean, and those means, each given the other."""
+    values = estimator.standardised(behaviours)
+    means = np.where(np.isnan(values), np.nan, unit_means(values, unit)[unit])
+    within, between = (
+        Predictors.from_sides(estimator.model, part, part[:, other_side]) for part in (values - means, means)
+    )
+    return {"within": within.given(between), "between": between.given(within)}
 
 
-def _course(estimator: _Estimator, by_interval: Array) -> tuple[Tests | None, Stretches | None]:
+def _course(estimator: Estimator, by_interval: Array, other_side: Array) -> tuple[Tests | None, Stretches | None]:
     """Each behaviour's effect in each interval, where there are at least two. A few behaviours are done at a time."""
     n_rows, n_behaviours, n_intervals = by_interval.shape
     if n_intervals < 2:
         return None, None
     whitened = np.empty(by_interval.shape, np.float32)
-    batch_size = max(1, CELLS_AT_ONCE // (n_rows * n_intervals))
     batches = []
-    for first in range(0, n_behaviours, batch_size):
-        batch = slice(first, first + batch_size)
-        values = testable_z_scores(by_interval[:, batch].reshape(n_rows, -1))
-        columns = estimator.model.whitened_with_gaps(values)
-        whitened[:, batch] = columns.reshape(n_rows, -1, n_intervals)
-        batches.append(astuple(estimator.tests(values, columns)))
+    for batch in np.array_split(np.arange(n_behaviours), min(n_behaviours, 1 + by_interval.size // CELLS_AT_ONCE)):
+        sides = (by_interval[:, positions].reshape(n_rows, -1) for positions in (batch, other_side[batch]))
+        predictors = estimator.predictors(*sides)
+        whitened[:, batch] = predictors.whitened.reshape(n_rows, -1, n_intervals)
+        batches.append(astuple(estimator.tests(predictors)))
     fields = (np.concatenate(parts).reshape(n_behaviours, n_intervals) for parts in zip(*batches, strict=True))
     return Tests(*fields), Stretches(whitened)
 
 
-def _best_stretch_p(model: MixedModel, stretches: Stretches, counterparts: Counterparts) -> Array:
-    """For each behaviour, the unadjusted p-value of the stretch that goes with the outcome most."""
-    real_outcome = model.residuals[:, :, None].astype(np.float32)
-    best = stretches.squared_correlations(real_outcome)[:, :, 0].argmax(axis=1)
-    own = model.slopes(stretches.columns(np.arange(len(best)), best))
-    other = model.slopes(stretches.columns(counterparts.position, best))
-    return counterparts.p_without_echo(own, other)
-
-
-def _timings(
-    estimator: _Estimator, stretches: Stretches, candidates: Array, by_interval: Array, whitened: Array
-) -> list[Timing]:
-    timings = []
-    for behaviour in candidates.tolist():
-        difference = stretches.difference(behaviour, whitened[:, behaviour], estimator.model)
-        if difference is None:
-            continue
-        inside = stretches.includes[difference.stretch] > 0
-        means = [mean_present(by_interval[:, behaviour, intervals], axis=1) for intervals in (inside, ~inside)]
-        values = testable_z_scores(np.column_stack(means))
-        tests = estimator.tests(values, estimator.model.whitened_with_gaps(values))
-        first, last = stretches.bounds[difference.stretch].tolist()
-        effect, rest_effect = tests.effect.tolist()
-        timings.append(
-            Timing(behaviour, difference.p_value, first, last, effect, tests.low[0], tests.high[0], rest_effect)
-        )
-    return timings
+def _timing(estimator: Estimator, stretches: Stretches, behaviour: int, sides: Array, overall: Array) -> Timing | None:
+    """`sides` is row x (the behaviour, its other side) x interval, and `overall` the whitened behaviour."""
+    difference = stretches.difference(behaviour, overall, estimator.model)
+    if difference is None:
+        return None
+    inside = stretches.includes[difference.stretch] > 0
+    means = np.stack([mean_present(sides[:, :, intervals], axis=2) for intervals in (inside, ~inside)], axis=2)
+    tests = estimator.tests(estimator.predictors(means[:, 0], means[:, 1]))
+    first, last = stretches.bounds[difference.stretch].tolist()
+    effect, rest_effect = tests.effect.tolist()
+    return Timing(behaviour, difference.p_value, first, last, effect, tests.low[0], tests.high[0], rest_effect)

@@ -5,20 +5,19 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from convolens.core.arrays import Array
 from convolens.core.evaluation.verdict import ALPHA, holm
 from convolens.core.execution import Executor
 from convolens.core.inference.effects.analysis import GroupEffects, group_effects
-from convolens.core.inference.effects.counterparts import counterpart_positions
 from convolens.core.inference.effects.plan import EffectsPlan, Subject
 from convolens.core.inference.effects.power import detectable_effect
+from convolens.core.inference.effects.predictors import other_side_positions
 from convolens.core.inference.effects.sample import BEHAVIOUR_KEY, Behaviours
 from convolens.core.inference.effects.together import finding_sets
 from convolens.core.study.settings import Settings
 
-WORKING_COLUMNS = ["family_p", "overall_family_p", "cautious_p", "groups", "leads_set"]
+WORKING_COLUMNS = ["cautious_p", "leads_set"]
 STRETCH_COLUMNS = {
     "first": "stretch_first",
     "last": "stretch_last",
@@ -68,7 +67,7 @@ def find(
     behaviours = [Behaviours.from_model_data(subject.data) for subject in subjects]
     shared = (settings.statistics.effect_permutations, settings.seed)
     tasks = [
-        (subject.sample, values, counterpart_positions(subject.behaviours), subject.is_named, *shared)
+        (subject.sample, values, other_side_positions(subject.behaviours), subject.is_named, *shared)
         for subject, values in zip(subjects, behaviours, strict=True)
     ]
     results = executor.map("Testing each behaviour", group_effects, (), tasks)
@@ -85,30 +84,33 @@ def find(
 
 
 def _overall_rows(subject: Subject, effects: GroupEffects) -> pd.DataFrame:
+    """With the p-value over all of the outcome's behaviours and groups: the overall one if it passes, or the best."""
+    by_way = (pd.DataFrame(effects.family_p) * subject.groups).fillna(1).clip(upper=1)
+    passes_overall = by_way["overall"] <= ALPHA
     return subject.behaviours[BEHAVIOUR_KEY].assign(
         outcome=subject.outcome.name,
-        groups=subject.groups,
         hypothesis=subject.is_named,
-        family_p=effects.family_p,
-        overall_family_p=effects.overall_family_p,
+        p_adjusted=by_way["overall"].where(passes_overall, by_way.min(axis=1)),
+        found_by=by_way.idxmin(axis=1).mask(passes_overall, "overall"),
         cautious_p=effects.cautious_p,
-        echo=effects.has_echo,
         **asdict(effects.levels["overall"]),
     )
 
 
 def _adjusted(rows: pd.DataFrame) -> pd.DataFrame:
-    """An outcome's behaviours in all of its groups are one family. All the hypotheses are another."""
+    """The hypotheses are a family of their own. One that fails there can still be found as any behaviour can."""
+    from scipy import stats
+
     p_values = rows["cautious_p"]
-    p_adjusted = (rows["family_p"] * rows["groups"]).clip(upper=1)
-    p_adjusted[rows["hypothesis"]] = holm(p_values[rows["hypothesis"]].fillna(1).tolist())
-    p_adjusted = p_adjusted.where(p_values.notna())
-    passes_overall = rows["overall_family_p"] * rows["groups"] <= ALPHA
+    named = p_values[rows["hypothesis"]].fillna(1)
+    holm_p = pd.Series(holm(named.tolist()), named.index, float).reindex(rows.index)
+    as_hypothesis = rows["hypothesis"] & ((holm_p <= ALPHA) | (rows["p_adjusted"] > ALPHA))
+    p_adjusted = rows["p_adjusted"].mask(as_hypothesis, holm_p).where(p_values.notna())
     return rows.assign(
         p_adjusted=p_adjusted,
-        q_value=p_values.dropna().groupby(rows["outcome"]).transform(scipy.stats.false_discovery_control),
+        q_value=p_values.dropna().groupby(rows["outcome"]).transform(stats.false_discovery_control),
         finding=p_adjusted <= ALPHA,
-        only_in_stretch=(p_adjusted <= ALPHA) & ~rows["hypothesis"] & ~passes_overall,
+        found_by=rows["found_by"].mask(as_hypothesis, "hypothesis").where(p_adjusted <= ALPHA),
     )
 
 

@@ -15,10 +15,11 @@ from scipy import sparse
 
 from convolens.core.arrays import Array, divide
 from convolens.core.execution import Executor
+from convolens.core.inference.effects.estimator import Estimator
 from convolens.core.inference.effects.permutation import LargestByChance, products, shuffled_residuals, unit_columns
 from convolens.core.inference.effects.plan import Subject
+from convolens.core.inference.effects.predictors import other_side_positions
 from convolens.core.inference.effects.sample import Behaviours, OutcomeSample
-from convolens.core.inference.effects.standardising import testable_z_scores
 from convolens.core.study.outcomes import ClassesOutcome, Outcome, YesNoOutcome
 from convolens.core.study.settings import Settings
 
@@ -29,6 +30,7 @@ class Group:
 
     sample: OutcomeSample
     behaviours: Array
+    other_side: Array
     conversation: Array
 
 
@@ -92,7 +94,7 @@ def _group(subject: Subject, behaviours: Array, class_name: str | None) -> Group
         is_class = data.outcome.label_columns(sample.labels)["label"] == class_name
         sample = replace(sample, kind=YesNoOutcome.kind, labels=is_class.astype(int))
     first_rows = np.unique(data.dependence.block, return_index=True)[1]
-    return Group(sample, behaviours, data.graph.conversation[first_rows])
+    return Group(sample, behaviours, other_side_positions(subject.behaviours), data.graph.conversation[first_rows])
 
 
 def compare(permutations: int, seed: int, groups: Sequence[Group]) -> Comparison:
@@ -115,16 +117,16 @@ class _GroupFit:
     """One group's effects, and its whitened behaviours and residuals summed by conversation."""
 
     def __init__(self, group: Group, conversations: int) -> None:
-        self.model = group.sample.fit()
-        values = testable_z_scores(group.behaviours)
-        whitened = self.model.whitened_with_gaps(values)
-        slopes = self.model.slopes(whitened, ~np.isnan(values))
-        sizes = group.sample.scale.sizes(self.model, slopes, values, whitened)
+        estimator = Estimator.from_sample(group.sample)
+        predictors = estimator.predictors(group.behaviours, group.behaviours[:, group.other_side])
+        slopes = estimator.slopes(predictors)
+        sizes = estimator.sizes(predictors, slopes)
+        self.model = estimator.model
         self.effect = sizes.size
         self.error = sizes.standard_error
         self.degrees = slopes.degrees_of_freedom
-        self.columns = unit_columns(whitened)
-        rows = np.arange(len(values))
+        self.columns = unit_columns(predictors.whitened)
+        rows = np.arange(len(group.behaviours))
         summing = sparse.csr_array((np.ones(len(rows)), (group.conversation, rows)), (conversations, len(rows)))
         self.conversation_columns = summing @ self.columns
         self.conversation_residuals = summing @ self.model.residuals[:, 0]

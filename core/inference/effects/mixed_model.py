@@ -9,6 +9,7 @@ from scipy.sparse.linalg import LinearOperator, cg
 from convolens.core.arrays import Array, divide
 from convolens.core.inference.effects.covariance import Whitening, fit_components
 from convolens.core.inference.effects.random_effects import RandomEffects
+from convolens.core.inference.effects.unequal_variance import UnequalVariance
 
 PROBES = 128  # For traces. With no more rows than this, they are exact.
 SMALLEST_VARIANCE = 0.1  # Of a slope's variance under the model without the behaviour.
@@ -44,9 +45,6 @@ class Slopes:
         """How many standard errors the 95% interval reaches."""
         return np.sqrt(dimensions * special.fdtri(dimensions, dimensions * self.degrees_of_freedom, 0.95))
 
-    def at(self, positions: Array) -> "Slopes":
-        return Slopes(self.slope[positions], self.standard_error[positions], self.degrees_of_freedom[positions])
-
 
 class MixedModel:
     """The outcome, given the covariates, with random intercepts.
@@ -57,6 +55,8 @@ class MixedModel:
     covariates : array, row x column
         None may follow from the others.
     effects
+    unit : array, optional
+        The person of each row, if people recur.
 
     Attributes
     ----------
@@ -68,7 +68,7 @@ class MixedModel:
         Of the residuals.
     """
 
-    def __init__(self, outcome: Array, covariates: Array, effects: RandomEffects) -> None:
+    def __init__(self, outcome: Array, covariates: Array, effects: RandomEffects, unit: Array | None) -> None:
         self.effects = effects
         self.fixed = np.column_stack([np.ones(len(outcome)), covariates])
         self.degrees_of_freedom = len(outcome) - self.fixed.shape[1]
@@ -83,9 +83,7 @@ class MixedModel:
         self._shared_residuals = np.array(effects.spread(self.weights(self.residuals)))  # Component x row x dimension.
         self._components_covariance = np.linalg.pinv(self._components_information(), 1e-10, hermitian=True)
         self._score = np.r_[-self.components.ratios @ self.components.score, self.components.score]
-        squares = (self.residuals**2).mean(axis=1)
-        self._squares = squares / squares.mean()
-        self._expected_squares = self.fixed @ np.linalg.lstsq(self.fixed, self._squares)[0]
+        self._unequal_variance = UnequalVariance(self.residuals, self.fixed, unit)
 
     def whitened(self, columns: Array) -> Array:
         """Row x column, whitened and without the covariates."""
@@ -127,30 +125,22 @@ class MixedModel:
         slope = whitened.T @ self.residuals * null_variance[:, None]
         weights = self.weights(whitened) * np.nan_to_num(null_variance)
 
-        # The slope's variance is the sum of the components, each times its loading.
+        # With weights w and a component's design Z, the slope's variance is the sum of each variance times its loading,
+        # |Z'w|^2. Satterthwaite's degrees of freedom are twice its square, over the variance of its estimate.
         loadings = self.effects.shared_squares(weights)
         sensitivity = loadings @ self._components_covariance
         degrees = divide(2 * null_variance**2, (sensitivity * loadings).sum(axis=1), np.inf)
         degrees = degrees.clip(FEWEST_DEGREES, self.degrees_of_freedom)
 
-        # How the behaviour changes each component's score: it explains some of the outcome, and uses up a dimension.
+        # A component's REML score is (|Z'Py|^2 - trace(Z'PZ)) / 2, where P whitens twice and removes the fixed effects.
+        # With the behaviour among those, it explains some of the outcome y, and takes one dimension from the trace.
         overlap = ((weights.T @ self._shared_residuals) * slope).mean(axis=2).T
         squared_z = (slope**2).mean(axis=1) / null_variance
         change = (loadings * (squared_z[:, None] + 1) / 2 - overlap) / null_variance[:, None]
         step = (sensitivity * (self._score + change)).sum(axis=1) * degrees / (degrees - 1)
         variance = np.maximum(null_variance + step, SMALLEST_VARIANCE * null_variance)
-        return Slopes(slope, np.sqrt(variance * self._variance_ratio(whitened, observed)), degrees - 1)
-
-    def _variance_ratio(self, whitened: Array, observed: Array | None) -> Array:
-        """How much more the outcome varies in the rows that count most for each behaviour. At least 1.
-
-        In longer conversations, say, both a count of behaviour and a count as the outcome vary more.
-        """
-        leverage = whitened**2
-        ratio = divide(self._expected_squares @ leverage, leverage.sum(axis=0), 1)
-        if observed is not None:
-            ratio = np.maximum(ratio, divide(self._squares @ observed, observed.sum(axis=0), 1))
-        return ratio.clip(min=1)
+        variance *= self._unequal_variance.ratio(whitened, slope, observed)
+        return Slopes(slope, np.sqrt(variance), degrees - 1)
 
     def _components_information(self) -> Array:
         """Fisher's information about the variances, the residual's first. Its traces are over random directions."""
@@ -173,5 +163,7 @@ class MixedModel:
             return self.weights(self.whitened(table)).ravel()[gaps]
 
         system = LinearOperator((len(gaps), len(gaps)), lambda values: weights_of_gaps(in_gaps(values)), dtype=float)
-        values, _ = cg(system, -weights_of_gaps(behaviours), rtol=FILLING_TOLERANCE, maxiter=FILLING_STEPS)
+        values, _ = cg(
+            system, -weights_of_gaps(behaviours), rtol=FILLING_TOLERANCE, atol=NOTHING_LEFT, maxiter=FILLING_STEPS
+        )
         return behaviours + in_gaps(values)

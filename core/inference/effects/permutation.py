@@ -68,22 +68,30 @@ class Permutations:
 
     Attributes
     ----------
-    overall, in_stretches
-        The best of the behaviours over the whole conversation, and of their stretches, if there are any.
+    overall, split, in_stretches
+        The best of the behaviours over the whole conversation, of their parts within and between people, and of their
+        stretches. The last two are None where there are none.
     own_p
         For each behaviour, the share of permutations in which it does at least as well itself. Where both it and the
         outcome are skewed, that is more than the t-distribution says.
     """
 
     overall: LargestByChance
+    split: LargestByChance | None
     in_stretches: LargestByChance | None
     own_p: Array
 
 
 def permute(
-    model: MixedModel, whitened: Array, p_values: Array, stretches: Stretches | None, permutations: int, seed: int
+    model: MixedModel,
+    whitened: Array,
+    p_values: Array,
+    parts: list[Array],
+    stretches: Stretches | None,
+    permutations: int,
+    seed: int,
 ) -> Permutations:
-    """`whitened` is row x behaviour, and has these `p_values` with the real outcome."""
+    """`whitened` is row x behaviour, and has these `p_values` with the real outcome. `parts` are its splits."""
     dimensions = model.residuals.shape[1]
     # With normal residuals, the share of the variance that a behaviour leaves unexplained has this beta distribution.
     shape = (dimensions * (model.degrees_of_freedom - 1) / 2, dimensions / 2)
@@ -96,12 +104,21 @@ def permute(
     columns = unit_columns(whitened)
     width = columns.shape[1] * (len(stretches.bounds) if stretches else 1)
     matches = np.zeros(len(p_values))
+    part_columns = [unit_columns(part) for part in parts]
     overall = []
+    split = []
     in_stretches = []
     for shuffled in shuffled_residuals(model, permutations, [seed], width):
         squared_correlations = (products(columns, shuffled) ** 2).sum(axis=1)
         matches += (squared_correlations >= to_match[:, None]).sum(axis=1)
         overall.append(squared_correlations.max(axis=0))
+        if parts:
+            split.append(np.max([(products(part, shuffled) ** 2).sum(axis=1) for part in part_columns], axis=(0, 1)))
         if stretches:
             in_stretches.append(stretches.squared_correlations(shuffled).max(axis=(0, 1)))
-    return Permutations(by_chance(overall), by_chance(in_stretches) if stretches else None, matches / permutations)
+    return Permutations(
+        by_chance(overall),
+        by_chance(split) if parts else None,
+        by_chance(in_stretches) if stretches else None,
+        matches / permutations,
+    )

@@ -10,9 +10,10 @@ from convolens.core.arrays import Array
 from convolens.core.errors import InputError, counted, listing, suggestion
 from convolens.core.evaluation.models import ModelData
 from convolens.core.evaluation.plan import plan_outcomes
+from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.features.dataset import FeatureDataset
 from convolens.core.inference.effects.constants import POWER, STEP
-from convolens.core.inference.effects.power import Precision, alpha_for, detectable_effect
+from convolens.core.inference.effects.power import Precision, detectable_effect, overall_share
 from convolens.core.inference.effects.sample import OutcomeSample, behaviour_keys
 from convolens.core.readers.text import column_key
 from convolens.core.study.notes import Note
@@ -51,13 +52,14 @@ class Subject:
         precision = Precision.before_measuring(self.sample)
         scale = self.sample.scale
 
-        def smallest(tests: int, with_stretches: bool) -> str:
-            effect = detectable_effect(precision, scale, alpha_for(tests, with_stretches))
+        def smallest(alpha: float) -> str:
+            effect = detectable_effect(precision, scale, alpha)
             return "none" if effect is None else f"about {scale.in_words(effect)}"
 
-        among_all = smallest(self.groups * len(self.behaviours), self.data.columns["interval_index"].max() > 0)
+        share = overall_share(self.data.columns["interval_index"].max() > 0, self.sample.recurring is not None)
+        among_all = smallest(ALPHA * share / (self.groups * len(self.behaviours)))  # As if they were unrelated.
         named = "for a hypothesis" if self.is_named.any() else "if you name it as a hypothesis"
-        as_hypothesis = smallest(hypotheses if self.is_named.any() else hypotheses + self.groups, False)
+        as_hypothesis = smallest(ALPHA / (hypotheses if self.is_named.any() else hypotheses + self.groups))
         group = f", group {self.group}" if self.groups > 1 else ""
         return (
             f"Outcome '{self.outcome.name}'{group}: the smallest effect with {POWER:.0%} power is {among_all} among "
@@ -125,7 +127,11 @@ def require_known_subjects(
 
 
 def _position(hypothesis: Hypothesis, behaviours: pd.DataFrame) -> int:
-    """Of the one behaviour that it names."""
+    """Of the one behaviour that it names, also as `modality.name`."""
+    is_meant = (behaviours["modality"] + "." + behaviours["name"]).str.lower() == hypothesis.name.lower()
+    if is_meant.any():
+        behaviours = behaviours[is_meant]
+        hypothesis = hypothesis.model_copy(update={"name": behaviours["name"].iloc[0]})
     for field in ("modality", "name", "side"):
         if wanted := getattr(hypothesis, field):
             _require_among(hypothesis, field, behaviours[field].unique().tolist())

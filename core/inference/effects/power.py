@@ -7,7 +7,7 @@ import scipy
 
 from convolens.core.arrays import Array
 from convolens.core.evaluation.verdict import ALPHA
-from convolens.core.inference.effects.constants import POWER, STRETCH_SHARE
+from convolens.core.inference.effects.constants import POWER, SPLIT_SHARE, STRETCH_SHARE
 from convolens.core.inference.effects.mixed_model import MixedModel
 from convolens.core.inference.effects.sample import OutcomeSample
 from convolens.core.inference.effects.scales import EffectScale
@@ -72,9 +72,9 @@ class Precision:
         return scipy.optimize.brentq(lambda correlation: self.power(correlation, alpha) - POWER, 0, LARGEST_CORRELATION)
 
 
-def alpha_for(tests: int, with_stretches: bool) -> float:
-    """The p-value that one of so many unrelated tests needs. Related behaviours need less."""
-    return ALPHA * (1 - STRETCH_SHARE if with_stretches else 1) / tests
+def overall_share(with_stretches: bool, with_split: bool) -> float:
+    """Of the family-wise error, that which is left for the behaviours' overall effects."""
+    return 1 - STRETCH_SHARE * with_stretches - SPLIT_SHARE * with_split
 
 
 def detectable_effect(precision: Precision, scale: EffectScale, alpha: float) -> float | None:

@@ -21,8 +21,8 @@ from convolens.core.study.outcomes import Level
 BEHAVIOUR_KEY = COLUMNS[1:]
 FEWEST_DEGREES = 5  # Independent values of the outcome, beyond the covariates and its own dimensions.
 FEWEST_RECURRING = 4
-# Whose rows a slope is split within and between: the first of these that recurs.
-RECURRING = ("person", "partner", "pair")
+# Whose rows a slope is split within and between, by the outcome's level: the first of these that recurs.
+RECURRING = {"person": ("person", "partner"), "conversation": ("pair",)}
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class OutcomeSample:
         covariates = independent_columns(to_blocks @ covariates)
         relations = relations_of(graph, level == "person")
         effects = RandomEffects.from_relations(relations, to_blocks, covariates)
-        candidates = (_recurring(name, relations[name], block) for name in RECURRING if name in relations)
+        candidates = (_recurring(name, relations[name], block) for name in RECURRING[level])
         return cls(kind, labels[first_rows], covariates, effects, next(filter(None, candidates), None))
 
     @cached_property
@@ -76,7 +76,8 @@ class OutcomeSample:
         return None
 
     def fit(self) -> MixedModel:
-        return MixedModel(self.scale.outcome(), self.covariates, self.effects)
+        unit = self.recurring.unit if self.recurring else None
+        return MixedModel(self.scale.outcome(), self.covariates, self.effects, unit)
 
 
 @dataclass(frozen=True)

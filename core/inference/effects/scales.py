@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy import sparse
 
 from convolens.core.arrays import Array, divide
 from convolens.core.inference.effects.mixed_model import MixedModel, Slopes
 from convolens.core.inference.effects.odds import logistic_slopes
+from convolens.core.inference.effects.predictors import Predictors
 from convolens.core.inference.effects.standardising import z_scores
+from convolens.core.study.outcomes import FEWEST_OF_A_CLASS
 
 LARGEST_LOG_ODDS = 20
+ABSENT_CLASS = 1e-4  # A dimension with a smaller share of the variance is that of a class without rows.
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,14 @@ class EffectScale(ABC):
         """Row x dimension, as the mixed model takes it."""
 
     @abstractmethod
-    def sizes(self, model: MixedModel, slopes: Slopes, behaviours: Array, whitened: Array) -> Sizes:
-        """The sizes of these slopes. The behaviours are standardised, and then whitened."""
+    def sizes(self, model: MixedModel, slopes: Slopes, predictors: Predictors) -> Sizes:
+        """The sizes of these slopes."""
+
+    def varies_in(self, observed: Array) -> Array:
+        """For each column of row x behaviour, whether enough of its rows differ from their most common label."""
+        _, answers = np.unique(self.labels, return_inverse=True)
+        counts = sparse.csr_array((np.ones(len(answers)), (answers, np.arange(len(answers))))) @ observed
+        return counts.sum(axis=0) - counts.max(axis=0) >= FEWEST_OF_A_CLASS
 
     def as_effect(self, size: Array) -> Array:
         """A size as it is reported."""
@@ -76,7 +86,7 @@ class StandardDeviations(EffectScale):
     def outcome(self) -> Array:
         return z_scores(self.labels[:, None].astype(float))
 
-    def sizes(self, model: MixedModel, slopes: Slopes, behaviours: Array, whitened: Array) -> Sizes:
+    def sizes(self, model: MixedModel, slopes: Slopes, predictors: Predictors) -> Sizes:
         unit = model.to_outcome.item()
         return Sizes(unit * slopes.slope[:, 0], unit * slopes.standard_error)
 
@@ -89,9 +99,9 @@ class OddsRatio(EffectScale):
     def outcome(self) -> Array:
         return self.labels[:, None].astype(float)
 
-    def sizes(self, model: MixedModel, slopes: Slopes, behaviours: Array, whitened: Array) -> Sizes:
+    def sizes(self, model: MixedModel, slopes: Slopes, predictors: Predictors) -> Sizes:
         """The test is the linear model's. Where Wald's interval would contradict it, the interval follows the test."""
-        logistic = logistic_slopes(model, self.labels, behaviours, whitened)
+        logistic = logistic_slopes(model, self.labels, predictors.values, predictors.whitened)
         t_value = np.abs(slopes.t_values[:, 0])
         wald_error = logistic.error_ratio * model.to_outcome.item() * slopes.standard_error
         critical_t = slopes.critical_t()
@@ -128,19 +138,45 @@ class CorrelationRatio(EffectScale):
     def outcome(self) -> Array:
         return self.class_coordinates[self.labels]
 
-    def sizes(self, model: MixedModel, slopes: Slopes, behaviours: Array, whitened: Array) -> Sizes:
-        size = np.linalg.norm(slopes.slope @ model.to_outcome, axis=1)
+    def sizes(self, model: MixedModel, slopes: Slopes, predictors: Predictors) -> Sizes:
+        means = self.class_means(model, slopes, predictors).effect
+        size = np.sqrt(np.nansum(self._shares_in(predictors) * means**2, axis=1))
+        size[np.isnan(slopes.p_value)] = np.nan
         return Sizes(size, divide(size, np.linalg.norm(slopes.t_values, axis=1)))
 
     def as_effect(self, size: Array) -> Array:
         return size.clip(0, 1)
 
-    def class_means(self, model: MixedModel, slopes: Slopes) -> Estimates:
-        """Behaviour x class, in standard deviations from the mean of all rows, as the model estimates them."""
-        to_means = model.to_outcome @ self.class_coordinates.T
-        means = slopes.slope @ to_means
-        margin = np.outer(slopes.critical_t() * slopes.standard_error, np.linalg.norm(to_means, axis=0))
+    def class_means(self, model: MixedModel, slopes: Slopes, predictors: Predictors) -> Estimates:
+        """Behaviour x class, in standard deviations from the mean over its rows. A class without any has NaN.
+
+        They come from the regression of the behaviour on the classes and the covariates, with the model's weights.
+        """
+        coordinates = self.class_coordinates @ np.linalg.inv(model.to_outcome)  # Those of the model's residuals.
+        shares = self._shares_in(predictors)
+        contrasts = coordinates - (shares @ coordinates)[:, None]  # Behaviour x class x dimension.
+        products = self._class_products(model, coordinates[self.labels], predictors.observed)
+        solved = contrasts @ np.linalg.pinv(products, ABSENT_CLASS, hermitian=True)
+        length = (predictors.whitened**2).sum(axis=0)
+        means = np.einsum("bcd,bd->bc", solved, slopes.slope * length[:, None])
+        variances = divide((solved * contrasts).sum(axis=2), np.einsum("bdd->b", products)[:, None] / len(products[0]))
+        margin = (slopes.critical_t() * slopes.standard_error * length)[:, None] * np.sqrt(variances.clip(min=0))
+        means[shares == 0] = np.nan
         return Estimates(means, means - margin, means + margin)
+
+    def _shares_in(self, predictors: Predictors) -> Array:
+        """Behaviour x class, among the rows that have the behaviour."""
+        counts = predictors.observed.T @ np.eye(len(self.shares))[self.labels]
+        return divide(counts, counts.sum(axis=1, keepdims=True), 0)
+
+    @staticmethod
+    def _class_products(model: MixedModel, classes: Array, observed: Array) -> Array:
+        """Behaviour x dimension x dimension: the cross-products of the whitened classes, over each behaviour's rows."""
+        patterns, pattern_of = np.unique(observed, axis=1, return_inverse=True)
+        whitened = np.array(
+            [model.whitened_with_gaps(np.where(patterns, column[:, None], np.nan)) for column in classes.T]
+        )
+        return np.einsum("drp,erp->pde", whitened, whitened)[pattern_of.ravel()]
 
 
 SCALES: dict[str, type[EffectScale]] = {"number": StandardDeviations, "yes_no": OddsRatio, "classes": CorrelationRatio}

@@ -56,9 +56,11 @@ class Stretches:
         correlations = correlations.reshape(behaviours, len(self.bounds), *outcomes.shape[1:])
         return np.einsum("bsdv,bsdv->bsv", correlations, correlations)
 
-    def columns(self, behaviours: Array, stretches: Array) -> Array:
-        """Row x column: each of these behaviours in its stretch, whitened."""
-        return np.einsum("rbi,bi->rb", self.whitened[:, behaviours], self.includes[stretches]).astype(float)
+    def strongest(self, model: MixedModel) -> Array:
+        """Row x behaviour: each, whitened, in the stretch that goes with the outcome most."""
+        real_outcome = model.residuals[:, :, None].astype(np.float32)
+        best = self.squared_correlations(real_outcome)[:, :, 0].argmax(axis=1)
+        return np.einsum("rbi,bi->rb", self.whitened, self.includes[best]).astype(float)
 
     def difference(self, behaviour: int, overall: Array, model: MixedModel) -> Difference | None:
         """Each stretch's slope against that of the rest, with Bonferroni's adjustment. None with a single interval.

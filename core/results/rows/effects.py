@@ -37,7 +37,7 @@ def _effects(findings: Findings) -> pd.DataFrame:
     for level, tests in findings.effects.levels.items():
         if level != "overall":
             rows = findings.subject.behaviours.assign(level=level, hypothesis=overall["hypothesis"], **asdict(tests))
-            levels.append(rows.assign(finding=False, echo=False, only_in_stretch=False).dropna(subset="effect"))
+            levels.append(rows.assign(finding=False).dropna(subset="effect"))
     return pd.concat(levels).astype(dict.fromkeys(["finding_set", "stretch_first", "stretch_last"], "Int32"))
 
 

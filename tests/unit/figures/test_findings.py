@@ -21,18 +21,17 @@ FINDING = {
         "hypothesis": False,
         "finding": True,
         "finding_set": 1,
-        "echo": False,
-        "only_in_stretch": False,
+        "found_by": "overall",
         "timing_p": np.nan,
     },
     **dict.fromkeys(STRETCH_COLUMNS, np.nan),
 }
-NO_FINDING = {"finding": False, "finding_set": np.nan, "p_value": 0.4, "p_adjusted": 1.0}
+NO_FINDING = {"finding": False, "found_by": np.nan, "finding_set": np.nan, "p_value": 0.4, "p_adjusted": 1.0}
 NO_FINDING |= {"effect": 0.05, "low": -0.1, "high": 0.2}
 IN_A_STRETCH = NO_FINDING | {
     "finding": True,
     "finding_set": 1,
-    "only_in_stretch": True,
+    "found_by": "stretch",
     "p_adjusted": 0.01,
     "timing_p": 0.2,
 }
@@ -166,9 +165,9 @@ def test_a_finding_that_rests_on_a_stretch_leads_with_it_and_takes_its_sign():
 def test_a_set_has_one_sentence_and_every_hypothesis_its_own():
     rows = [
         {},
-        named("overlap", hypothesis=True, p_adjusted=0.002),
-        named("pauses", echo=True),
-        named("pitch", finding_set=2, echo=True),
+        named("overlap", hypothesis=True, found_by="hypothesis", p_adjusted=0.002),
+        named("pauses"),
+        named("pitch", finding_set=2),
         named("nods", hypothesis=True, **NO_FINDING),
         named("gaze", hypothesis=True, **UNTESTED),
     ]
@@ -178,8 +177,8 @@ def test_a_set_has_one_sentence_and_every_hypothesis_its_own():
     assert overlap.endswith("Holm-adjusted p = 0.002).")
     assert nods.startswith("Named beforehand, and not supported: the partner's nods was not shown to go with 'rapport'")
     assert gaze.startswith("Named beforehand: the partner's gaze could not be tested")
-    assert latency.endswith(": the partner's overlap (r = -0.70) and the partner's pauses (r = 0.60, an echo).")
-    assert pitch.endswith("Part of this effect is an echo of a person's own pitch, which the adjusted p leaves out.")
+    assert latency.endswith(": the partner's overlap (r = -0.70) and the partner's pauses (r = 0.60).")
+    assert "Findings that go" not in pitch
 
 
 def test_a_null_result_says_what_it_rules_out():
@@ -229,7 +228,7 @@ def test_the_forest_plot_keeps_sets_together_and_counts_what_it_leaves_out():
     rows = [
         named("a"),
         named("b", finding_set=2, effect=-0.15),
-        named("c", echo=True, effect=-0.14),
+        named("c", found_by="within", effect=-0.14),
         named("d", effect=-0.13),
         named("e", **IN_A_STRETCH | {"finding_set": 3}),
         named("f", **NO_FINDING),
@@ -239,7 +238,7 @@ def test_the_forest_plot_keeps_sets_together_and_counts_what_it_leaves_out():
     top = findings.top_rows(effects.tested, 5)
     figure = drawn(findings.forest_plot(effects, top))
     labels = [label.removeprefix("Partner's ") for label in figure.layout.yaxis.ticktext]
-    assert labels == ["a", "c [echo]", "b", "e [in a stretch]", "g"]
+    assert labels == ["a", "c [within]", "b", "e [in a stretch]", "g"]
     hypothesis, found = figure.data
     assert (hypothesis.name, hypothesis.y) == ("hypothesis, not supported", (4,))
     assert (found.x, found.customdata[1]) == ((-0.19, -0.14, -0.15, 0.05), ["turns/partner/c"])
@@ -255,7 +254,7 @@ def test_the_table_tells_an_untestable_behaviour_from_one_that_is_no_finding():
     effects = effects_of(NO_FINDING, UNTESTED | {"hypothesis": True})
     table = findings.effects_table(effects, effects.overall).fillna({"Result": "", "Hypothesis": ""})
     assert table[["Result", "Hypothesis"]].to_numpy().tolist() == [["", ""], ["not testable", "yes"]]
-    assert "Echo" not in table
+    assert "Only" not in table
 
 
 def test_odds_ratios_lie_on_a_log_axis_around_one():

@@ -61,7 +61,7 @@ def test_an_effect_that_changes_sign_is_a_finding_though_its_mean_is_nothing():
     study = Scenario("60 pairs", "normal", behaviours=3, intervals=2).draw(0)
     minutes = study.features.pivot(index=IDS, columns="interval_index", values="behaviour_0").to_numpy()
     planted = overall(with_outcome(study, study.recordings["result"] + minutes @ [1, -1])).iloc[0]
-    assert planted["only_in_stretch"]
+    assert planted["found_by"] == "stretch"
     assert planted["low"] < 0 < planted["high"]
     assert planted["stretch_effect"] * planted["rest_effect"] < 0
 
@@ -125,12 +125,38 @@ def test_a_persons_constant_outcome_counts_once():
     )
 
 
-def test_the_echo_of_ones_own_behaviour_in_the_partners_is_no_finding():
+@pytest.mark.parametrize("partners_effect", [0, 0.5])
+def test_ones_own_behaviour_neither_makes_nor_hides_an_effect_of_the_partners(partners_effect):
     study = Scenario("60 pairs", "normal", behaviours=1, intervals=1).draw(0)
+    own = own_means(study).to_numpy()
+    partners = own.reshape(-1, 2)[:, ::-1].ravel()
     shared = np.random.default_rng(0).normal(size=60).repeat(2)
-    rows = overall(with_outcome(study, shared + own_means(study) + 0.2 * study.recordings["result"]))
-    assert rows["p_value"].max() < 0.001
-    assert (rows["finding"].tolist(), rows["echo"].tolist()) == ([True, False], [False, True])
+    outcome = shared + 0.6 * own + partners_effect * partners + 0.5 * study.recordings["result"]
+    partner = overall(with_outcome(study, outcome)).iloc[1]
+    assert partner["low"] < partners_effect * own.std() / outcome.std() < partner["high"]
+    assert partner["finding"] == bool(partners_effect)
+
+
+def test_one_stray_value_in_a_diagnosis_does_not_hide_its_effect():
+    study = Scenario("20 pairs, three times", behaviours=1, intervals=1).draw(0)
+    means = (own_means(study) + study.recordings["result"]).groupby(study.recordings["participant"]).transform("mean")
+    diagnosis = (means > means.median()) ^ (means.index == 0)
+    planted = overall(with_outcome(study, diagnosis.astype(int))).iloc[0]
+    assert planted["found_by"] == "between"
+
+
+def test_a_hypothesis_can_still_be_found_in_a_stretch():
+    study = Scenario("60 pairs", "normal", behaviours=1, intervals=2).draw(0)
+    minutes = study.features.pivot(index=IDS, columns="interval_index", values="behaviour_0").to_numpy()
+    study = with_outcome(study, study.recordings["result"] + minutes @ [1, -1])
+    assert overall(study, {"side": "self", "name": "custom.behaviour_0"})["found_by"].iloc[0] == "stretch"
+
+
+def test_patients_who_only_vary_more_give_no_excess_of_small_p_values():
+    study = Scenario("60 people alone", "15% yes", behaviours=150, intervals=1).draw(0)
+    features = study.features.copy()
+    features.iloc[:, 3:] *= 1 + study.recordings[["result"]].to_numpy()
+    assert (overall(replace(study, features=features))["p_value"] < 0.05).mean() < 0.1  # Student's t gives 0.2.
 
 
 def test_findings_that_correlate_are_one_set_and_a_constant_is_not_tested():

@@ -6,6 +6,7 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 from convolens.core.inference.effects.covariance import Whitening
+from convolens.core.inference.effects.predictors import Predictors
 from convolens.core.inference.effects.sample import OutcomeSample
 from convolens.core.inference.effects.standardising import z_scores
 from convolens.core.simulation import layouts
@@ -21,9 +22,9 @@ def sample_of(rows, labels, kind="number", covariates=None):
 
 def fitted(sample, behaviours):
     model = sample.fit()
-    whitened = model.whitened_with_gaps(behaviours)
-    slopes = model.slopes(whitened)
-    return model, slopes, sample.scale.sizes(model, slopes, behaviours, whitened)
+    predictors = Predictors.from_values(model, behaviours)
+    slopes = model.slopes(predictors.whitened)
+    return model, slopes, sample.scale.sizes(model, slopes, predictors)
 
 
 def round_robins(seed=0):
@@ -68,9 +69,25 @@ def test_classes_give_the_analysis_of_variance():
     model, slopes, sizes = fitted(sample, behaviour)
     classes = [behaviour[labels == label, 0] for label in range(3)]
     means = np.array([values.mean() for values in classes])
-    assert sample.scale.class_means(model, slopes).effect[0] == pytest.approx(means, rel=0.02)
-    assert sizes.size[0] == pytest.approx(means[labels].std(), rel=0.02)
+    assert sample.scale.class_means(model, slopes, Predictors.from_values(model, behaviour)).effect[0] == pytest.approx(
+        means
+    )
+    assert sizes.size[0] == pytest.approx(means[labels].std())
     assert np.log(slopes.p_value[0]) == pytest.approx(np.log(stats.f_oneway(*classes).pvalue), rel=0.05)
+
+
+def test_class_means_are_those_of_the_analysis_of_covariance_on_the_rows_that_have_the_behaviour():
+    random = np.random.default_rng(5)
+    labels = np.arange(90) % 3
+    age = z_scores((labels + random.normal(size=90))[:, None])
+    behaviour = z_scores(np.where(labels == 2, np.nan, 2 * age[:, 0] + labels + random.normal(size=90))[:, None])
+    sample = sample_of(layouts.circles(90, 1), labels, "classes", age)
+    model, slopes, sizes = fitted(sample, behaviour)
+    kept = labels < 2
+    difference = np.linalg.lstsq(np.c_[labels, age, np.ones(90)][kept], behaviour[kept, 0])[0][0]
+    means = sample.scale.class_means(model, slopes, Predictors.from_values(model, behaviour)).effect[0]
+    assert means == pytest.approx([-difference / 2, difference / 2, np.nan], nan_ok=True, rel=0.01)
+    assert sizes.size[0] == pytest.approx(abs(difference) / 2, rel=0.01)
 
 
 def test_a_behaviour_of_the_whole_pair_is_tested_on_the_pairs_means():
