@@ -1,4 +1,5 @@
 # For each behaviour in a table, the slope and standard error of lme4, and the seconds that a fit and a refit take.
+# `given_other` is its slope with its other side in the model too.
 # Arguments: the table, the model's other terms, and the file to write.
 arguments <- commandArgs(trailingOnly = TRUE)
 suppressPackageStartupMessages(library(lme4))
@@ -27,7 +28,10 @@ fit_one <- function(name) {
   permuted <- sample(used$outcome)
   seconds <- sum(system.time(suppressWarnings(refit(model, permuted, control = control)))[1:2])
   estimate <- coef(summary(model))["behaviour", ]
-  data.frame(slope = estimate[[1]], standard_error = estimate[[2]], refit_seconds = seconds)
+  used$other <- as.numeric(scale(used[[sub("behaviour", "other", name)]]))
+  used$other[is.na(used$other)] <- 0
+  both <- suppressMessages(fit(as.formula(paste("outcome ~ behaviour + other +", arguments[2])), used))
+  data.frame(given_other = fixef(both)[["behaviour"]], slope = estimate[[1]], standard_error = estimate[[2]], refit_seconds = seconds)
 }
 fits <- do.call(rbind, lapply(grep("^behaviour_", names(rows), value = TRUE), fit_one))
 write.csv(fits, arguments[3], row.names = FALSE)

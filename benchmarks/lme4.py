@@ -21,12 +21,13 @@ import convolens
 from benchmarks.effect_studies import planned, settings
 from convolens.core.execution import InProcess
 from convolens.core.inference.effects.findings import find
+from convolens.core.inference.effects.predictors import other_side_positions
 from convolens.core.simulation import designs, layouts
 from convolens.core.simulation.designs import Design, Scenario
 from convolens.core.study.recordings import IDS
 
 SCRIPT = Path(__file__).with_suffix(".R")
-BEHAVIOUR = ["side", "name"]
+BEHAVIOUR = ["modality", "side", "name"]
 SOCIAL_RELATIONS = "(1 | participant) + (1 | partner) + (1 | conversation)"
 
 
@@ -80,6 +81,8 @@ def fitted_by_lme4(case: Case, behaviours: pd.DataFrame, scratch: Path) -> pd.Da
     """It gets each behaviour's plain mean over the intervals, with no outlier moved."""
     means = case.results.table("features").pivot_table("value", IDS, BEHAVIOUR)[pd.MultiIndex.from_frame(behaviours)]
     means.columns = [f"behaviour_{number}" for number in range(len(behaviours))]
+    others = means.iloc[:, other_side_positions(behaviours)]
+    means = means.join(others.set_axis(means.columns.str.replace("behaviour", "other"), axis="columns"))
     rows = case.recordings.assign(outcome=case.recordings[case.outcome]).join(means, on=IDS)
     rows["partner"] = rows.groupby("conversation")["participant"].transform(lambda people: people.to_numpy()[::-1])
     rows.dropna(subset="outcome").to_csv(scratch / "rows.csv", index=False)
@@ -91,11 +94,14 @@ def agreement(case: Case, scratch: Path) -> str:
     ours = case.results.table("effects").query("level == 'overall'").reset_index()
     theirs = fitted_by_lme4(case, ours[BEHAVIOUR], scratch)
     distance = (ours["effect"] - theirs["slope"]).abs()
+    both = theirs[["slope", "given_other"]]
+    outside = (ours["effect"] - ours["effect"].clip(both.min(axis=1), both.max(axis=1))).abs()
     width = (ours["high"] - ours["low"]) / (2 * stats.norm.ppf(0.975) * theirs["standard_error"])
     loop_seconds = theirs["refit_seconds"].sum() * settings().statistics.effect_permutations
     return (
         f"{case.title}, {len(ours)} behaviours. Slopes differ by {distance.median():.3f} (at most "
-        f"{distance.max():.3f}), with standard errors of {theirs['standard_error'].median():.3f}. The intervals are "
+        f"{distance.max():.3f}), with standard errors of {theirs['standard_error'].median():.3f}. They lie at "
+        f"most {outside.max():.3f} outside lme4's slopes with and without the other side. The intervals are "
         f"{width.median():.2f} times as wide as 1.96 of those ({width.min():.2f} to {width.max():.2f}). The run takes "
         f"{case.seconds:.1f} CPU-s, and a loop of refits would take {loop_seconds / case.seconds:,.0f} times as long."
     )

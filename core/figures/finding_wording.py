@@ -40,6 +40,7 @@ COMPARISONS = {
 }
 RATE_ENDING = " a minute"  # As in "turns a minute".
 MOST_COMPANIONS = 4
+MOSTLY_BETWEEN = 0.7  # Of an outcome's variance.
 SETS_IN_BRIEF = 3
 
 
@@ -155,7 +156,25 @@ def _over_the_conversation(effects: OutcomeEffects, row: pd.Series) -> str:
         return f"{clause}. {timing_sentence(effects, row)}"
     if row["finding"] and pd.notna(row["timing_p"]):
         return f"{clause}, with no detectable change over the conversation."
+    if not row["finding"]:
+        return f"{clause}. {_between_caveat(effects, row)}".strip()
     return f"{clause}."
+
+
+def _between_caveat(effects: OutcomeEffects, row: pd.Series) -> str:
+    """An outcome that hardly changes within a person has an overall effect that says little about who has more of it."""
+    unit = effects.summary["split_by"]
+    between = Behaviour.from_row(row).rows_in(effects.split).query("level == 'between'")
+    if between.empty:
+        return ""
+    shares = dict(zip(effects.summary["random_effects"], effects.summary["variance_shares"], strict=True))
+    if shares.get(unit, 0) < MOSTLY_BETWEEN:
+        return ""
+    estimate = _overall_estimate(shown_effect(effects.summary), between.iloc[0])
+    return (
+        f"That rests on changes within a {unit}, in whom this outcome hardly changes. Between one {unit}'s average and "
+        f"another's, the estimate was {estimate}."
+    )
 
 
 def _in_a_stretch(effects: OutcomeEffects, row: pd.Series) -> str:
