@@ -162,7 +162,7 @@ def _over_the_conversation(effects: OutcomeEffects, row: pd.Series) -> str:
 
 
 def _between_caveat(effects: OutcomeEffects, row: pd.Series) -> str:
-    """An outcome that hardly changes within a person has an overall effect that says little about who has more of it."""
+    """Where an outcome hardly changes within people, the overall effect says little about who has more of it."""
     unit = effects.summary["split_by"]
     between = Behaviour.from_row(row).rows_in(effects.split).query("level == 'between'")
     if between.empty:
@@ -250,16 +250,17 @@ def _companions_sentence(effects: OutcomeEffects, lead: pd.Series) -> str:
     companions = effects.companions(Behaviour.from_row(lead))
     if companions.empty:
         return ""
-    phrases = [_companion_phrase(row) for _, row in companions.head(MOST_COMPANIONS).iterrows()]
+    phrases = [_companion_phrase(effects, row) for _, row in companions.head(MOST_COMPANIONS).iterrows()]
     if len(companions) > MOST_COMPANIONS:
         phrases.append(f"{len(companions) - MOST_COMPANIONS:,} more")
     lead_in = "A finding that goes" if len(companions) == 1 else "Findings that go"
     return f"{lead_in} with it (r is the correlation with this behaviour): {joined(phrases)}."
 
 
-def _companion_phrase(row: pd.Series) -> str:
+def _companion_phrase(effects: OutcomeEffects, row: pd.Series) -> str:
+    effect = f"{shown_effect(effects.summary).with_unit(row['effect'])}; " if holds_overall(row) else ""
     correlation = "r unknown" if pd.isna(row["r"]) else f"r = {row['r']:z.2f}"
-    return f"{behaviour_phrase(row['side'], row['label'])} ({correlation})"
+    return f"{behaviour_phrase(row['side'], row['label'])} ({effect}{correlation})"
 
 
 def null_sentences(effects: OutcomeEffects) -> str:

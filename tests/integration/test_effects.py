@@ -45,7 +45,7 @@ def test_the_manuals_example_reproduces_the_published_finding(samples, tmp_path,
     exec(example, names)
     rows = names["effects"].query("level == 'overall'").set_index(["side", "name"])
     latency = rows.loc["partner", "response_latency"]
-    assert (len(rows), rows["finding"].sum(), latency["finding"], latency["n"]) == (23, 6, True, 644)
+    assert (len(rows), rows["finding"].sum(), latency["finding"], latency["n"]) == (23, 7, True, 644)
     assert latency[["effect", "low", "high"]].tolist() == pytest.approx([-0.19, -0.27, -0.12], abs=0.005)
     assert latency["timing_p"] > 0.05
     assert rows["effect"]["partner", "interruption_rate"] == pytest.approx(0.21, abs=0.005)

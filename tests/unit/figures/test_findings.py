@@ -177,7 +177,9 @@ def test_a_set_has_one_sentence_and_every_hypothesis_its_own():
     assert overlap.endswith("Holm-adjusted p = 0.002).")
     assert nods.startswith("Named beforehand, and not supported: the partner's nods was not shown to go with 'rapport'")
     assert gaze.startswith("Named beforehand: the partner's gaze could not be tested")
-    assert latency.endswith(": the partner's overlap (r = -0.70) and the partner's pauses (r = 0.60).")
+    assert latency.endswith(
+        ": the partner's overlap (-0.19 SD per SD; r = -0.70) and the partner's pauses (-0.19 SD per SD; r = 0.60)."
+    )
     assert "Findings that go" not in pitch
 
 
@@ -322,3 +324,20 @@ def test_only_the_papers_importance_names_a_minute_or_has_whiskers():
         chart = importance.interval_bars(features, importance.interval_totals(shares, "all", as_published), Minutes(60))
         assert [trace.type for trace in drawn(chart).data] == traces
         assert ("total_low" in chart.table) == as_published
+
+
+def test_a_finding_between_people_gives_that_estimate_first():
+    overall = {"found_by": "between", "effect": 0.02, "low": -0.05, "high": 0.09}
+    [sentence] = said(overall, split=[{"level": "between"}])
+    assert sentence == (
+        f"Comparing one person's average with another's, {CLAIM[0].lower()}{CLAIM[1:]} {FIGURES}. Within and between "
+        "taken together, the estimate was 0.02 SD per SD, 95% interval -0.05 to 0.09."
+    )
+
+
+def test_a_null_result_says_what_it_leaves_open_between_people():
+    between = {"level": "between", "effect": 0.3, "low": -0.1, "high": 0.7}
+    summary = {"random_effects": ["person"], "variance_shares": [0.9]}
+    hypothesis, null = said(NO_FINDING | {"hypothesis": True}, split=[between], **summary)
+    assert hypothesis.endswith("another's, the estimate was 0.30 SD per SD, 95% interval -0.10 to 0.70.")
+    assert "another's, they rule out effects beyond ±0.70 SD per SD for a typical behaviour." in null
