@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.effect_studies import findings_of, settings
-from benchmarks.uneven_studies import PatientsVaryMore, PeopleDrift
+from benchmarks.uneven_studies import PatientsVaryMore, PeopleDrift, RelatedBehaviours
 from convolens.core.evaluation.topics.metrics import wilson
 from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.execution import InProcess
@@ -28,6 +28,7 @@ from convolens.core.study.recordings import IDS
 CONFOUNDS: tuple[Confound, ...] = ("sex", "duration", "site")
 HARD_SCALES = ("15% yes", "count")
 PLANTED = "side == 'self' and name == 'behaviour_0'"
+RELATED = "side == 'self' and name in ('behaviour_1', 'behaviour_2', 'behaviour_3')"
 TYPICAL = Scenario("60 pairs", "rating", effect=0.418, behaviours=60, intervals=10)  # It correlates 0.35.
 SECTIONS = {
     "null": [Scenario(design, scale) for design in DESIGNS for scale in SCALES],
@@ -43,7 +44,8 @@ SECTIONS = {
         Scenario("speed-dating events", scale, effect=1.0, behaviours=6, messy=True)
         for scale in ("yes/no", "count", "three classes")
     ],
-    "power": [TYPICAL, replace(TYPICAL, effect=0.47, effect_in=(4,)), replace(TYPICAL, effect=0.75, effect_in=(4,))],
+    "power": [TYPICAL, RelatedBehaviours(**asdict(TYPICAL))],
+    "minute": [replace(TYPICAL, effect=0.47, effect_in=(4,)), replace(TYPICAL, effect=0.75, effect_in=(4,))],
     "full": [
         Scenario(design, "rating", effect=effect, behaviours=182, intervals=10)
         for design in ("20 pairs", "60 pairs", "three round robins")
@@ -83,7 +85,7 @@ class Result:
 
 
 def key_of(scenario: Scenario) -> str:
-    return json.dumps(asdict(scenario))
+    return json.dumps([type(scenario).__name__, asdict(scenario)])
 
 
 def analysed(scenario: Scenario, seed: int) -> Result:
@@ -92,7 +94,8 @@ def analysed(scenario: Scenario, seed: int) -> Result:
         return Result(key_of(scenario), seed, tested=False)
     rows = pd.concat([group.overall for group in groups]).dropna(subset="effect")
     is_planted = rows.eval(PLANTED) & bool(scenario.effect)
-    others = rows[~is_planted]
+    is_related = rows.eval(RELATED) & isinstance(scenario, RelatedBehaviours)
+    others = rows[~(is_planted | is_related)]
     no_effect = 1 if SCALES[scenario.scale][0] == "yes_no" else 0
     named = rows[["stretch_first", "stretch_last"]].dropna().astype(int).to_numpy().tolist()
     return Result(

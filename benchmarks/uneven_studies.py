@@ -1,6 +1,6 @@
-"""Simulated studies with no effect that break the mixed model's assumptions."""
+"""Simulated studies whose variances are unequal, or whose behaviours are related."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -43,3 +43,18 @@ class PeopleDrift(Scenario):
         level, trend = random.normal(size=(2, PEOPLE, 1 + self.behaviours)).repeat(SESSIONS, axis=1)
         values = level + 0.5 * trend * time[:, None] + 0.85 * random.normal(size=level.shape)
         return _study(rows, values[:, 0], values[:, 1:], "number", ["session"])
+
+
+@dataclass(frozen=True)
+class RelatedBehaviours(Scenario):
+    """The behaviours come in fours, as a signal's statistics do. Three of each correlate 0.8 with its first."""
+
+    def draw(self, seed: int) -> SimulatedStudy:
+        study = super().draw(seed)
+        related = {
+            f"behaviour_{number}": 0.8 * study.features[f"behaviour_{number - number % 4}"]
+            + 0.6 * study.features[f"behaviour_{number}"]
+            for number in range(self.behaviours)
+            if number % 4
+        }
+        return replace(study, features=study.features.assign(**related))

@@ -67,7 +67,7 @@ def test_the_command_line_outranks_the_file(tmp_path):
 
 
 def test_the_template_is_valid_with_every_line_switched_on(tmp_path):
-    text = re.sub(r"^# (\w+ = )", r"\1", (DATA / "study.toml").read_text("utf-8"), flags=re.MULTILINE)
+    text = re.sub(r"^# (\w+ = |\[)", r"\1", (DATA / "study.toml").read_text("utf-8"), flags=re.MULTILINE)
     assert load_settings(write(tmp_path, "s.toml", text)).intervals.count == 10
 
 
