@@ -1,6 +1,6 @@
 """The transcripts of one conversation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
@@ -40,13 +40,14 @@ class TranscriptFiles:
 def _within_conversation(row: Recording, speech: list[Utterance]) -> list[Utterance]:
     """Timed from its start. An utterance that is cut short keeps its time but not its words."""
     offset = row.offset("transcript")
+    duration = row.duration
     within = []
     for utterance in speech:
         start = round(utterance.start - offset, 6)
         end = round(utterance.end - offset, 6)
-        if end > 0 and start < row.duration:
-            text = utterance.text if start >= 0 and end <= row.duration else ""
-            within.append(replace(utterance, start=max(start, 0), end=min(end, row.duration), text=text))
+        if end > 0 and start < duration:
+            text = utterance.text if start >= 0 and end <= duration else ""
+            within.append(Utterance(max(start, 0), min(end, duration), utterance.speaker, text, utterance.row))
     return within
 
 

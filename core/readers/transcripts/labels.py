@@ -27,7 +27,7 @@ def _is_label(text: str) -> bool:
 
 def holds_words(texts: Iterable[str]) -> bool:
     """Whether any of the texts is more than a label such as `sil`, `speech` or `12`."""
-    return not all(_is_label(normalize_text(text)) for text in texts)
+    return not all(_is_label(normalize_text(text)) for text in set(texts))
 
 
 def _as_text(label: str) -> str:
