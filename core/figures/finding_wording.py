@@ -218,7 +218,7 @@ def stretch_name(effects: OutcomeEffects, row: pd.Series) -> str:
 def timing_sentence(effects: OutcomeEffects, row: pd.Series) -> str:
     """What the timing test says of a behaviour."""
     if pd.isna(row["timing_p"]):
-        return "Its timing was not tested: that is done for findings and hypotheses with at least two intervals."
+        return "Its timing was not tested: that is done for findings and hypotheses that change between intervals."
     timing_p = f"timing p {p_equals(row['timing_p'])}"
     if pd.isna(row["stretch_first"]):
         return f"The association showed no detectable change over the conversation ({timing_p})."

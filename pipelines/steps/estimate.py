@@ -7,12 +7,14 @@ from convolens.core.evaluation.cost import analysis_seconds, model_seconds, verd
 from convolens.core.evaluation.family import most_permutations
 from convolens.core.evaluation.models import PlannedModel
 from convolens.core.evaluation.topics.plan import TopicPlan
+from convolens.core.inference.effects.plan import EffectsPlan
 from convolens.core.study.settings import Settings
 from convolens.pipelines.steps.read import StudyData
 
 # Rough speeds on one core.
 VOICED_SECONDS_A_SECOND = 70
 TEXTS_A_SECOND = 90
+VALUES_A_SECOND = 1_200_000  # Of features, in the tests of single behaviours.
 SECONDS_AN_IMAGE = 0.06
 UNITS_IN_AN_IMAGE = 3
 
@@ -28,6 +30,10 @@ def duration_text(seconds: float) -> str:
 
 def extraction_seconds(data: StudyData) -> float:
     return data.voiced_seconds / VOICED_SECONDS_A_SECOND + data.distinct_texts / TEXTS_A_SECOND
+
+
+def effect_seconds(plan: EffectsPlan) -> float:
+    return sum(len(subject.data.labels) * len(subject.data.columns) for subject in plan.subjects) / VALUES_A_SECOND
 
 
 def topic_seconds(plan: TopicPlan, settings: Settings) -> float:
@@ -66,6 +72,7 @@ def describe_time(
     models: list[PlannedModel],
     examined: list[PlannedModel],
     explains: bool,
+    effects: EffectsPlan,
     topics: TopicPlan | None,
     cores: int,
 ) -> str:
@@ -75,6 +82,7 @@ def describe_time(
     seconds_of = model_seconds if explains else verdict_seconds
     seconds = sum(seconds_of(model, settings, permutations.get(model, 0)) for model in models)
     seconds += sum(analysis_seconds(model, settings) for model in examined)
+    seconds += effect_seconds(effects)
     if extracting:
         seconds += extraction_seconds(data)
     if topics:

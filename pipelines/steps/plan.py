@@ -159,7 +159,15 @@ def draft_run(request: Request, data: StudyData, cores: int) -> Draft:
     work = RunPlan.planned(request, data, outline)
     extracting = needs_features(request, study)
     time = estimate.describe_time(
-        data, extracting, work.outcomes.models, work.chosen, work.examined, work.explains, work.topics, cores
+        data,
+        extracting,
+        work.outcomes.models,
+        work.chosen,
+        work.examined,
+        work.explains,
+        work.effects,
+        work.topics,
+        cores,
     )
     return Draft(outline, work, [size, *estimate.describe_models(work.chosen, work.topics)], time)
 

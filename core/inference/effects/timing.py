@@ -63,7 +63,7 @@ class Stretches:
         return np.einsum("rbi,bi->rb", self.whitened, self.includes[best]).astype(float)
 
     def difference(self, behaviour: int, overall: Array, model: MixedModel) -> Difference | None:
-        """Each stretch's slope against that of the rest, with Bonferroni's adjustment. None with a single interval.
+        """Each stretch's slope against that of the rest, with Bonferroni's adjustment. None if no two differ.
 
         "Equal in all intervals" can mean that each correlates alike with the outcome, or that each adds alike to the
         mean that moves it. Those differ, since middle intervals resemble the mean more. A stretch must differ in both
@@ -82,7 +82,10 @@ class Stretches:
         inside = self.includes @ information
         outside = (1 - self.includes) @ information
         candidates = np.flatnonzero((inside > 0) & (outside > 0))
-        if not len(candidates):
+        same_throughout = np.allclose(
+            by_interval[:, information > 0], by_interval[:, [information.argmax()]], atol=1e-5
+        )
+        if same_throughout:
             return None
         includes = self.includes[candidates].T
         contrasts = by_interval @ (includes / inside[candidates] - (1 - includes) / outside[candidates])

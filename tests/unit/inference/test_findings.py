@@ -74,6 +74,14 @@ def test_copies_of_a_finding_do_not_weaken_the_test_of_its_timing():
     assert sorted(timing_p) == pytest.approx([alone, 3 * alone, 3 * alone])
 
 
+def test_a_value_that_is_repeated_in_every_interval_has_no_timing():
+    study = Scenario("60 pairs", "normal", effect=1, behaviours=1).draw(0)
+    repeated = study.features.assign(behaviour_0=study.features.groupby(IDS)["behaviour_0"].transform("mean"))
+    planted = overall(replace(study, features=repeated)).iloc[0]
+    assert planted["finding"]
+    assert np.isnan(planted["timing_p"])
+
+
 def test_stretches_are_intervals_and_equal_parts():
     assert stretches_of(3).tolist() == [[0, 0], [1, 1], [2, 2]]
     assert stretches_of(6).tolist()[6:] == [[0, 2], [3, 5], [0, 1], [2, 3], [4, 5]]
