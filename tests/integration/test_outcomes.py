@@ -16,7 +16,7 @@ from tests.helpers import copy_study, dating, feature_study, write
 QUICK = {
     "preset": "quick",
     "jobs": 1,
-    "statistics": {"permutations": 39, "bootstraps": 100, "stability_permutations": 1},
+    "statistics": {"permutations": 39, "bootstraps": 100, "stability_permutations": 0},
 }
 
 

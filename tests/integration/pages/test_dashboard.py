@@ -110,7 +110,7 @@ def start_rerun(page, after):
 @pytest.fixture
 def study(tmp_path):
     """A small study with one run. A run that a failed test leaves behind is ended."""
-    study = feature_study(tmp_path / "study", *dating(events=4, signals=1, intervals=2))
+    study = feature_study(tmp_path / "study", *dating(events=4, per_group=2, signals=1, intervals=2))
     write(study, "study.toml", QUICK)
     run_study(study)
     yield study

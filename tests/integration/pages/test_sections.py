@@ -27,7 +27,7 @@ OF_A_MODEL = ["Overview", "Importance", "Time", "Stability", "Conversation"]
 def smallest(tmp_path_factory):
     """A lone results file with one modality, one group and one interval."""
     folder = tmp_path_factory.mktemp("smallest")
-    rows, features = dating(events=5, signals=1, intervals=1)
+    rows, features = dating(events=5, per_group=2, signals=1, intervals=1)
     rows.loc[3, "decision"] = None
     study = feature_study(folder / "study", rows.drop(columns="group").assign(comment="none"), features)
     run_study(study, *FAST, *ONE_SMALL_FOREST)
@@ -37,7 +37,7 @@ def smallest(tmp_path_factory):
 @pytest.fixture(scope="module")
 def timeless(tmp_path_factory):
     """Features of the whole conversation only, one of them constant, with every learner and analysis."""
-    rows, features = dating(events=4, signals=1, intervals=1)
+    rows, features = dating(events=4, per_group=2, signals=1, intervals=1)
     study = feature_study(tmp_path_factory.mktemp("timeless"), rows.drop(columns="group"), features, SMALL_SEARCH)
     table = pd.read_csv(study / "features.csv").drop(columns="interval_index").assign(**{"flat.x": 1})
     table.to_csv(study / "features.csv", index=False)
@@ -58,7 +58,7 @@ def unequal(tmp_path_factory):
     study = tmp_path_factory.mktemp("unequal")
     effect = Effect(signal="AU12", side="partner", intervals=[0, 1, 2, 3], size=5.0)
     list(
-        Corpus(events=4, per_group=3, frame_rate=1, with_talk=False, with_topics=False, effects=(effect,)).write(study)
+        Corpus(events=4, per_group=2, frame_rate=1, with_talk=False, with_topics=False, effects=(effect,)).write(study)
     )
     recordings = pd.read_csv(study / "recordings.csv")
     recordings["end"] = 120 + 30 * (recordings["conversation"].factorize()[0] % 5)

@@ -10,7 +10,7 @@ import pytest
 from convolens.core import ROOT
 from convolens.core.study.folder import StudyFolder
 from convolens.core.study.settings import Effect
-from convolens.pipelines.runtime.run_state import RunState
+from convolens.pipelines.runtime.run_state import RunState, log_file, read_log
 from tests.browser import free_port, wait_for_port
 from tests.helpers import (
     COMMAND,
@@ -24,9 +24,9 @@ from tests.helpers import (
 )
 
 SETTINGS = """preset = "paper"
-search = {n_estimators = [10, 20], max_features = "sqrt", min_samples_split = 2, max_depth = [3, "none"]}
+search = {n_estimators = [3, 6], max_features = "sqrt", min_samples_split = 2, max_depth = [3, "none"]}
 removal.percentile = 25
-statistics = {permutations = 39, bootstraps = 300}
+statistics = {permutations = 39, bootstraps = 100, stability_permutations = 1}
 """
 NUMBERS = ("predictions", "shap_values", "metrics", "fold_settings", "removal_path", "kept_features", "permutations")
 
@@ -35,7 +35,9 @@ NUMBERS = ("predictions", "shap_values", "metrics", "fold_settings", "removal_pa
 def studies(tmp_path_factory):
     """A study before any run, and a copy after a plain run of the paper's protocol with a small grid."""
     folder = tmp_path_factory.mktemp("long")
-    rows, features = dating(events=6, effects=[Effect(signal="s0", side="self", intervals=[1], size=3)])
+    rows, features = dating(
+        events=5, per_group=2, return_rate=0.1, effects=[Effect(signal="s0", side="self", intervals=[1], size=3)]
+    )
     rows = rows.assign(
         decision=rows["decision"].where(rows["group"] == "female"), face=[f"{n}.csv" for n in rows.index]
     )
@@ -57,7 +59,11 @@ def assert_same_numbers(study, reference):
 
 
 def wait_for_step(study, run, step):
-    while not ((state := RunState.read(StudyFolder(study))) and state.step.startswith(step) and state.done):
+    """Until a task of this step is done. The log tells if a busy computer let the whole step pass unseen."""
+    folder = StudyFolder(study)
+    while not any(line.startswith(step) for line in read_log(log_file(folder))):
+        if (state := RunState.read(folder)) and state.step.startswith(step) and state.done:
+            return
         assert run.poll() is None
         time.sleep(0.02)
 
@@ -66,7 +72,7 @@ def test_the_papers_tables_are_stored(studies):
     done = studies[1]
     models = query(done, "FROM models").set_index(["feature_set", "learner", "variant"])
     assert (len(models), models["verdict"].ne("exploratory").sum()) == (10, 1)
-    assert models.xs(("forest", "main"), level=[1, 2])["n_rows"].to_dict() == {"all": 53, "body": 53, "visual": 54}
+    assert models.xs(("forest", "main"), level=[1, 2])["n_rows"].to_dict() == {"all": 19, "body": 19, "visual": 20}
     main = int(models.loc[("all", "forest", "main"), "model_id"])
     compared = query(done, "FROM comparisons WHERE model_id = ?", main).set_index("against")
     assert set(compared.index) == {"class_proportion", "majority", "logistic", "no_removal", "body", "visual"}

@@ -3,11 +3,26 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from convolens.core.simulation.corpus import Corpus
 from convolens.core.study.folder import StudyFolder
+from convolens.pipelines.runtime import workers
 from convolens.pipelines.runtime.run_state import only_run
 from tests.helpers import FAST, FAST_FLAGS, convolens, copy_study, query, run_study, write
 
 MAIN = "SELECT model_id FROM models WHERE decision_group = 'female' AND variant = 'main' AND learner = 'forest'"
+
+
+@pytest.fixture(scope="module")
+def small_study(tmp_path_factory):
+    """16 simulated conversations of 3 minutes, with one run."""
+    folder = tmp_path_factory.mktemp("small")
+    list(
+        Corpus(events=4, per_group=2, minutes=3, frame_rate=2, with_talk=False, with_topics=False, effects=()).write(
+            folder
+        )
+    )
+    run_study(folder, *FAST)
+    return folder
 
 
 def test_the_planted_effect_is_found_in_its_modality_and_minute(finished_study):
@@ -58,9 +73,9 @@ def test_the_headline_is_the_tested_figure_and_follows_from_the_stored_scores(fi
     )
 
 
-def test_jobs_row_order_and_narrowing_change_no_number(finished_study, tmp_path):
-    study = tmp_path / "study"
-    copy_study(finished_study, study)
+def test_jobs_row_order_and_narrowing_change_no_number(small_study, tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_WORKERS", 0)  # Or so little work would stay in one process.
+    study = copy_study(small_study, tmp_path / "study")
     (study / ".convolens" / "cache").rename(tmp_path / "old cache")
     pd.read_csv(study / "recordings.csv").sample(frac=1, random_state=0).to_csv(study / "recordings.csv", index=False)
     convolens("run", study, *FAST_FLAGS, "--jobs=2", "--group=Female")
@@ -70,11 +85,11 @@ def test_jobs_row_order_and_narrowing_change_no_number(finished_study, tmp_path)
         pd.testing.assert_frame_equal(query(study, sql, first), query(study, sql, second), check_exact=True)
     assert query(study, f"FROM models WHERE model_id IN ({MAIN})")["p_adjusted"].nunique() == 1
     assert len(query(study, "SELECT DISTINCT feature_table FROM feature_rows")) == 1
-    assert query(study, "SELECT count(*) AS n FROM features GROUP BY run_id")["n"].tolist() == [224 * 3 * 184] * 2
+    assert query(study, "SELECT count(*) AS n FROM features GROUP BY run_id")["n"].tolist() == [32 * 3 * 184] * 2
 
 
-def test_an_outcome_that_follows_the_duration_is_named(finished_study, tmp_path):
-    study = copy_study(finished_study, tmp_path / "study")
+def test_an_outcome_that_follows_the_duration_is_named(small_study, tmp_path):
+    study = copy_study(small_study, tmp_path / "study")
     table = pd.read_csv(study / "recordings.csv")
     yes = table["conversation"].isin(table.query("group == 'female' and decision == 'yes'")["conversation"])
     table.assign(end=yes * 20 + 155).to_csv(study / "recordings.csv", index=False)

@@ -108,7 +108,7 @@ def test_the_other_study_takes_on_covariates_that_it_has_columns_for(tmp_path):
 
 def test_recordings_are_cut_as_the_training_study_is(tmp_path):
     study, other, alone = (tmp_path / name for name in ("first", "second", "alone"))
-    corpus = Corpus(events=1, minutes=2, frame_rate=2, with_talk=False, with_topics=False, effects=())
+    corpus = Corpus(events=1, per_group=2, minutes=2, frame_rate=2, with_talk=False, with_topics=False, effects=())
     list(corpus.write(study))
     list(replace(corpus, minutes=3, seed=5).write(other))
     recordings = pd.read_csv(other / "recordings.csv")
@@ -130,7 +130,7 @@ def test_recordings_are_cut_as_the_training_study_is(tmp_path):
 
 def test_features_of_words_are_dropped_for_another_language(tmp_path):
     study, other = tmp_path / "first", tmp_path / "second"
-    corpus = Corpus(events=2, minutes=1, frame_rate=2, with_topics=False, effects=())
+    corpus = Corpus(events=3, per_group=2, minutes=1, frame_rate=2, with_topics=False, effects=())
     list(corpus.write(study))
     list(replace(corpus, seed=5).write(other))
     recordings = pd.read_csv(other / "recordings.csv")

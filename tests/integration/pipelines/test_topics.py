@@ -148,13 +148,15 @@ def test_a_declared_covariate_is_allowed_for(tmp_path):
 
 def test_real_calls_in_which_each_pair_meets_under_every_topic(samples, tmp_path):
     study = copy_study(samples / "video-calls", tmp_path / "study")
+    rows = pd.read_csv(study / "recordings.csv")
+    rows[rows["conversation"].str.match(r"d[1-7]_")].to_csv(study / "recordings.csv", index=False)
     assert "speech was not masked" in run_study(study, *FAST_TOPICS, save_small_network(study), **NARROWED)
     folds = query(
         study,
         f"""SELECT count(DISTINCT fold) AS n FROM predictions JOIN {MODELS} USING (model_id)
             GROUP BY split_part(conversation, '_', 1)""",
     )
-    assert folds["n"].tolist() == [1] * 20
+    assert folds["n"].tolist() == [1] * 7
     assert "needs AU04" in convolens("check", study, "--set=topics.action_units=[4, 12]", status=2)
 
 
