@@ -15,6 +15,7 @@ import joblib
 import pandas as pd
 
 import convolens
+from benchmarks.effects import IN_ONE_MINUTE, TYPICAL
 from convolens.core.evaluation.topics.metrics import wilson
 from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.simulation.designs import DESIGNS, Confound, Scenario
@@ -28,6 +29,7 @@ SECTIONS = {
     "confounds": [Scenario("60 pairs", scale, confound) for confound in CONFOUNDS for scale in MAIN_SCALES],
     "wide": [Scenario("20 pairs", behaviours=365, intervals=5)],
     "power": [Scenario("60 pairs", scale, "sex", effect=0.7) for scale in MAIN_SCALES],
+    "beside-effects": [TYPICAL, *IN_ONE_MINUTE],
 }
 
 

@@ -30,6 +30,7 @@ HARD_SCALES = ("15% yes", "count")
 PLANTED = "side == 'self' and name == 'behaviour_0'"
 RELATED = "side == 'self' and name in ('behaviour_1', 'behaviour_2', 'behaviour_3')"
 TYPICAL = Scenario("60 pairs", "rating", effect=0.418, behaviours=60, intervals=10)  # It correlates 0.35.
+IN_ONE_MINUTE = [replace(TYPICAL, effect=effect, effect_in=(4,)) for effect in (0.47, 0.75)]  # 0.35 and 0.5.
 SECTIONS = {
     "null": [Scenario(design, scale) for design in DESIGNS for scale in SCALES],
     "messy": [Scenario(design, scale, messy=True) for design in DESIGNS for scale in HARD_SCALES],
@@ -45,7 +46,7 @@ SECTIONS = {
         for scale in ("yes/no", "count", "three classes")
     ],
     "power": [TYPICAL, RelatedBehaviours(**asdict(TYPICAL))],
-    "minute": [replace(TYPICAL, effect=0.47, effect_in=(4,)), replace(TYPICAL, effect=0.75, effect_in=(4,))],
+    "minute": IN_ONE_MINUTE,
     "full": [
         Scenario(design, "rating", effect=effect, behaviours=182, intervals=10)
         for design in ("20 pairs", "60 pairs", "three round robins")
