@@ -35,9 +35,11 @@ def explain_forest(model: Any, background: Array, rows: Array) -> tuple[float, A
         data = background[:, used].astype(float)
         explainer = shap.TreeExplainer({"trees": ensemble}, data, feature_perturbation="interventional")
         values[:, used] = explainer.shap_values(rows[:, used].astype(float), check_additivity=False)
-    base = float(estimates_of(model, background).mean())
+    # One call for both, since scikit-learn's time goes by the trees and not by the rows.
+    of_background, of_rows = np.split(estimates_of(model, np.vstack([background, rows])), [len(background)])
+    base = float(of_background.mean())
     scale = max(1.0, *(np.abs(tree.value).max() for tree in trees))
-    if not np.abs(base + values.sum(axis=1) - estimates_of(model, rows)).max() < ADDITIVITY * scale:
+    if not np.abs(base + values.sum(axis=1) - of_rows).max() < ADDITIVITY * scale:
         # shap overflows on a path with more than about 30 distinct features.
         values = tree_shap(
             as_nodes(model), len(trees), np.ascontiguousarray(background.T), np.ascontiguousarray(rows.T)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -58,13 +58,21 @@ class Shapes:
 
     def weights(self, z: Array, prior: Prior) -> Array:
         """Each shape's posterior mean effect, up to a factor."""
-        kind = self.behaviour * SCALES + self.scale
-        chance = np.array(prior.by_scale)[self.scale] / np.bincount(kind)[kind]
-        chance /= self._behaviour_totals(chance)
+        chance = self._chances[prior.by_scale]
         exponent = np.minimum(z**2 * prior.variance / (1 + prior.variance) / 2, 600)
         evidence = chance * np.exp(exponent) / np.sqrt(1 + prior.variance)
         odds_against = (1 - prior.share) / prior.share
         return z * evidence / (odds_against + self._behaviour_totals(evidence))
+
+    @cached_property
+    def _chances(self) -> dict[tuple[float, ...], Array]:
+        """For the `by_scale` of each prior, the chance that a behaviour which matters does so through each shape."""
+        kind = self.behaviour * SCALES + self.scale
+        chances = {}
+        for by_scale in {prior.by_scale for prior in PRIORS}:
+            chance = np.array(by_scale)[self.scale] / np.bincount(kind)[kind]
+            chances[by_scale] = chance / self._behaviour_totals(chance)
+        return chances
 
     def _behaviour_totals(self, values: Array) -> Array:
         return np.bincount(self.behaviour, values)[self.behaviour]
