@@ -16,7 +16,7 @@ demo: .venv/.installed
 # Compiling first spares every process that a test starts from doing so, where Python is told to keep no bytecode.
 test: .venv/.installed
 	$(BIN)/python -m compileall -q core pipelines pages
-	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n 2 --dist loadgroup --no-loadscope-reorder
 
 lint: imports
 	$(BIN)/ruff check .

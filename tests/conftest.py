@@ -21,18 +21,39 @@ from tests.small_network import save_small_network
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
-# Two processes take the files in this order. Long ones come first, so that both end together. The dashboard's tests
-# start by building a shared study, so the other process starts with a file that does not wait for one.
-FIRST_FILES = ["test_dashboard.py", "test_long_runs.py", "test_topics.py", "test_extraction.py", "test_processes.py"]
+# Each of two processes takes a whole group at a time, in this order, and then the other files one by one. Long groups
+# come first, so that both end together. A group's files share something that a process is slow to load.
+GROUPS = {
+    "dashboard": ["pages/test_dashboard.py"],
+    # The first two need neither a shared study nor the compiled forest, which the other process is making by then.
+    "torch": [
+        "pipelines/test_extraction.py",
+        "pipelines/test_recordings.py",
+        "pipelines/test_topics.py",
+        "pipelines/test_pretrained.py",
+        "unit/features/test_common_checks.py",
+        "unit/topics/*.py",
+    ],
+    "streamlit": ["pages/*.py", "test_manual.py"],
+    "shap": ["pipelines/test_own_learner.py", "unit/learners/*.py"],
+}
 
 
 def pytest_configure():
     gc.set_threshold(20_000)  # As the command line does.
 
 
+@pytest.hookimpl(tryfirst=True)  # Before xdist reads the groups.
 def pytest_collection_modifyitems(items):
-    place = {name: number for number, name in enumerate(FIRST_FILES)}
-    items.sort(key=lambda item: place.get(item.path.name, len(place)))
+    patterns = [(group, pattern) for group, members in GROUPS.items() for pattern in members]
+    places = {}
+    for path in {item.path for item in items}:
+        matches = [(number, group) for number, (group, pattern) in enumerate(patterns) if path.match(pattern)]
+        places[path] = min(matches, default=(len(patterns), path.relative_to(ROOT).as_posix()))
+    items.sort(key=lambda item: places[item.path][0])
+    for item in items:
+        _, group = places[item.path]
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")
@@ -112,6 +133,6 @@ def hostile_study(folder):
     rows["group"] = rows["group"].replace({"female": f"{HOSTILE} 女性"})
     columns = features.columns.assign(modality=features.columns["name"].str[:2].map({"s0": "=<b>m</b>", "s1": "audio"}))
     features = replace(features, columns=columns.assign(name=columns["name"].str.replace("s0", HOSTILE)))
-    settings = "analyses = {permutations = 19, seeds = 1}\nsearch = {n_estimators = 15, inner_folds = 2}\n"
+    settings = "analyses = {permutations = 19, seeds = 1}\nsearch = {inner_folds = 2}\n"
     feature_study(folder, rows, features, settings)
-    run_study(folder, *FAST[1:], analyses=ANALYSES)
+    run_study(folder, *FAST[1:], "search.n_estimators=5", analyses=ANALYSES)
