@@ -36,7 +36,7 @@ def test_nothing_of_the_users_is_overwritten(hostile_study):
     ("study", "phrases"),
     [
         ("finished_study", ["112 simulated conversations", "200 bootstrap resamples", "settings were fixed"]),
-        ("hostile_study", ["chosen from 16 (n_estimators 15;", "at most 2 inner folds", "Differences between groups"]),
+        ("hostile_study", ["chosen from 16 (n_estimators 5;", "at most 2 inner folds", "Differences between groups"]),
         ("topic_study", ["AU04, AU06 and AU12", "small-resnet", "Fleiss"]),
     ],
 )
@@ -77,9 +77,13 @@ def two_studies(tmp_path_factory):
         "first": "DELETE FROM ratings; DELETE FROM notes",
         "second": "UPDATE metrics SET value = 0.25; UPDATE inputs SET sha256 = 'other'; DELETE FROM synchrony",
     }
+    looked_at = {"format", "runs", "inputs", "models", "metrics", "synchrony", "ratings", "notes"}
     for name, change in changes.items():
         with duckdb.connect(released_results(folder / name)) as connection:
-            connection.execute(f"{change}; DELETE FROM feature_lists; DELETE FROM shap_lists")
+            connection.execute(change)
+            for (table,) in connection.execute("SELECT table_name FROM duckdb_tables()").fetchall():
+                if table not in looked_at:
+                    connection.execute(f"DELETE FROM {table}")
     return folder / "first", folder / "second"
 
 

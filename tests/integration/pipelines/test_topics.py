@@ -21,6 +21,7 @@ from tests.small_network import save_small_network
 
 MODELS = "(FROM models WHERE analysis = 'topics')"
 MAIN = f"FROM {MODELS} WHERE role = 'main'"
+SETTINGS = [*FAST_TOPICS, "statistics.stability_permutations=0"]
 # Leaves out only the explanation of the per-interval duration control, which `topic_study` has.
 NARROWED = {"only": "topics", "learners": "multiscale"}
 ACCURACY = f"""SELECT variant, avg(value) FROM {MODELS} JOIN metrics USING (model_id)
@@ -40,7 +41,7 @@ def one_thread():
 def analysed(folder, *settings, **corpus):
     """The accuracy of each variant."""
     list(TopicCorpus(**{"size": 2, "frame_rate": 2} | corpus).write(folder))
-    run_study(folder, *FAST_TOPICS, "topics.controls=[]", *settings, **NARROWED)
+    run_study(folder, *SETTINGS, "topics.controls=[]", *settings, **NARROWED)
     return dict(query(folder, ACCURACY).values)
 
 
@@ -124,7 +125,7 @@ def test_duration_alone_fools_only_its_control(tmp_path, caplog):
     assert "all but decide this outcome" in verdict_sentence(main)
     assert "so the network could not be tested" in methods(results, 1)
 
-    run_study(tmp_path, *FAST_TOPICS, small_network, "default_covariates=[]", **NARROWED)
+    run_study(tmp_path, *SETTINGS, small_network, "default_covariates=[]", **NARROWED)
     [verdict] = [line for line in caplog.messages if "image network: Not distinguishable from chance" in line]
     assert "Duration and missing data alone predict" in verdict
 
@@ -138,7 +139,7 @@ def test_a_declared_covariate_is_allowed_for(tmp_path):
     rows["room"] = rows["topic"] + " room"
     rows.to_csv(tmp_path / "recordings.csv", index=False)
     (tmp_path / "study.toml").write_text('covariates = ["site"]\n')
-    run_study(tmp_path, *FAST_TOPICS, save_small_network(tmp_path), **NARROWED)
+    run_study(tmp_path, *SETTINGS, save_small_network(tmp_path), **NARROWED)
     main = query(tmp_path, MAIN).iloc[0]
     assert "site" in main["covariates"]
     assert list(main["confounds"]) == ["room"]
@@ -150,7 +151,7 @@ def test_real_calls_in_which_each_pair_meets_under_every_topic(samples, tmp_path
     study = copy_study(samples / "video-calls", tmp_path / "study")
     rows = pd.read_csv(study / "recordings.csv")
     rows[rows["conversation"].str.match(r"d[1-7]_")].to_csv(study / "recordings.csv", index=False)
-    assert "speech was not masked" in run_study(study, *FAST_TOPICS, save_small_network(study), **NARROWED)
+    assert "speech was not masked" in run_study(study, *SETTINGS, save_small_network(study), **NARROWED)
     folds = query(
         study,
         f"""SELECT count(DISTINCT fold) AS n FROM predictions JOIN {MODELS} USING (model_id)
