@@ -38,11 +38,10 @@ def standardize(train: Array, test: Array) -> tuple[Array, Array]:
 
 @dataclass(frozen=True)
 class LogisticFit:
-    """The `coefficients`, each row's `probability` of a yes, and the coefficients' `information` matrix."""
+    """The `coefficients`, and each row's `probability` of a yes."""
 
     coefficients: Array
     probability: Array
-    information: Array
 
 
 def logistic_regression(
@@ -74,4 +73,4 @@ def logistic_regression(
         coefficients = coefficients + step / np.maximum(size / LARGEST_STEP, 1)
         if size.max() < TOLERANCE:
             break
-    return LogisticFit(coefficients, np.broadcast_to(probability, (*step.shape[:-1], labels.shape[-1])), information)
+    return LogisticFit(coefficients, np.broadcast_to(probability, (*step.shape[:-1], labels.shape[-1])))

@@ -11,7 +11,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import scipy
-from scipy import sparse
 
 from convolens.core.arrays import Array, divide
 from convolens.core.execution import Executor
@@ -20,6 +19,7 @@ from convolens.core.inference.effects.permutation import LargestByChance, produc
 from convolens.core.inference.effects.plan import Subject
 from convolens.core.inference.effects.predictors import other_side_positions
 from convolens.core.inference.effects.sample import Behaviours, OutcomeSample
+from convolens.core.inference.effects.sums import summing_matrix
 from convolens.core.study.outcomes import ClassesOutcome, Outcome, YesNoOutcome
 from convolens.core.study.settings import Settings
 
@@ -126,8 +126,7 @@ class _GroupFit:
         self.error = sizes.standard_error
         self.degrees = slopes.degrees_of_freedom
         self.columns = unit_columns(predictors.whitened)
-        rows = np.arange(len(group.behaviours))
-        summing = sparse.csr_array((np.ones(len(rows)), (group.conversation, rows)), (conversations, len(rows)))
+        summing = summing_matrix(group.conversation, conversations)
         self.conversation_columns = summing @ self.columns
         self.conversation_residuals = summing @ self.model.residuals[:, 0]
         self.conversation_rows = summing.sum(axis=1)

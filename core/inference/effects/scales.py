@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy import sparse
 
 from convolens.core.arrays import Array, divide
 from convolens.core.inference.effects.mixed_model import MixedModel, Slopes
 from convolens.core.inference.effects.odds import logistic_slopes
 from convolens.core.inference.effects.predictors import Predictors
 from convolens.core.inference.effects.standardising import z_scores
+from convolens.core.inference.effects.sums import summing_matrix
 from convolens.core.study.outcomes import FEWEST_OF_A_CLASS
 
 LARGEST_LOG_ODDS = 20
@@ -58,7 +58,7 @@ class EffectScale(ABC):
     def varies_in(self, observed: Array) -> Array:
         """For each column of row x behaviour, whether enough of its rows differ from their most common label."""
         _, answers = np.unique(self.labels, return_inverse=True)
-        counts = sparse.csr_array((np.ones(len(answers)), (answers, np.arange(len(answers))))) @ observed
+        counts = summing_matrix(answers) @ observed
         return counts.sum(axis=0) - counts.max(axis=0) >= FEWEST_OF_A_CLASS
 
     def as_effect(self, size: Array) -> Array:

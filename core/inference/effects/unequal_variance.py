@@ -5,9 +5,9 @@ than controls do, where longer conversations have more of every count, or where 
 """
 
 import numpy as np
-from scipy import sparse
 
 from convolens.core.arrays import Array, divide
+from convolens.core.inference.effects.sums import summing_matrix
 
 FEWEST_UNITS = 8
 FEWEST_ROWS_A_UNIT = 3  # On average.
@@ -36,7 +36,7 @@ class UnequalVariance:
         groupings = [rows]
         if unit is not None and FEWEST_UNITS <= unit.max() + 1 <= len(rows) / FEWEST_ROWS_A_UNIT:
             groupings.append(unit)
-        self.summings = [sparse.csr_array((np.ones(len(rows)), (grouping, rows))) for grouping in groupings]
+        self.summings = [summing_matrix(grouping) for grouping in groupings]
 
     def ratio(self, whitened: Array, slope: Array, observed: Array | None) -> Array:
         """For each behaviour, the largest of these estimates, and at least 1.
