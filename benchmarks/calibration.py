@@ -6,16 +6,16 @@ that an interrupted run goes on where it stopped.
 """
 
 import argparse
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import duckdb
-import joblib
 import pandas as pd
 
 import convolens
 from benchmarks.effects import IN_ONE_MINUTE, TYPICAL
+from benchmarks.study_log import logged_results
 from convolens.core.evaluation.topics.metrics import wilson
 from convolens.core.evaluation.verdict import ALPHA
 from convolens.core.simulation.designs import DESIGNS, Confound, Scenario
@@ -74,17 +74,7 @@ def analysed(scenario: Scenario, seed: int) -> Result:
 
 
 def results_of(scenario: Scenario, seeds: range, jobs: int, log: Path | None) -> pd.DataFrame:
-    logged = (
-        [Result(**json.loads(line)) for line in log.read_text("utf-8").splitlines()] if log and log.exists() else []
-    )
-    results = {result.seed: result for result in logged if result.scenario == repr(scenario) and result.seed in seeds}
-    tasks = [joblib.delayed(analysed)(scenario, seed) for seed in seeds if seed not in results]
-    for result in joblib.Parallel(jobs, return_as="generator")(tasks):
-        results[result.seed] = result
-        if log:
-            with log.open("a", encoding="utf-8") as file:
-                print(json.dumps(asdict(result)), file=file)
-    return pd.DataFrame(results.values())
+    return logged_results(partial(analysed, scenario), repr(scenario), seeds, jobs, log)
 
 
 def summary(scenario: Scenario, results: pd.DataFrame) -> str:

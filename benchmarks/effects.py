@@ -8,14 +8,15 @@ import argparse
 import json
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
-import joblib
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.effect_studies import findings_of, settings
+from benchmarks.study_log import logged_results
 from benchmarks.uneven_studies import PatientsVaryMore, PeopleDrift, RelatedBehaviours
 from convolens.core.evaluation.topics.metrics import wilson
 from convolens.core.evaluation.verdict import ALPHA
@@ -138,17 +139,7 @@ def true_effect(scenario: Scenario, seeds: Iterable[int]) -> float:
 
 
 def results_of(scenario: Scenario, seeds: range, jobs: int, log: Path | None) -> pd.DataFrame:
-    lines = log.read_text("utf-8").splitlines() if log and log.exists() else []
-    logged = (Result(**json.loads(line)) for line in lines)
-    key = key_of(scenario)
-    results = {result.seed: result for result in logged if result.scenario == key and result.seed in seeds}
-    tasks = [joblib.delayed(analysed)(scenario, seed) for seed in seeds if seed not in results]
-    for result in joblib.Parallel(jobs, return_as="generator")(tasks):
-        results[result.seed] = result
-        if log:
-            with log.open("a", encoding="utf-8") as file:
-                print(json.dumps(asdict(result)), file=file)
-    return pd.DataFrame(map(vars, results.values())).query("tested")
+    return logged_results(partial(analysed, scenario), key_of(scenario), seeds, jobs, log).query("tested")
 
 
 def share(happened: pd.Series) -> str:
